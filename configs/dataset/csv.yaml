@@ -1,0 +1,16 @@
+# Your own tables: dataset.nodes=FILE dataset.edges=FILE dataset.label=COLUMN.
+defaults: [_transforms, _self_]
+reader: csv
+name: ${file_name:nodes}
+nodes: ???  # One row per node: CSV, TSV, space-separated text, gzip, Parquet or xlsx.
+edges: ???  # One row per edge.
+label: ???  # The column to predict. An empty cell marks a node to predict.
+id: null  # These five name columns. null finds them by their usual names or position.
+source: null
+target: null
+weight: null  # none ignores a weight column.
+split: null  # Holds train, val or test. none ignores a split column.
+features: null  # A .npy or .npz matrix with one row for each row of the node table.
+ignore: []  # Columns that must not become features.
+drop_dangling: false  # Drop edges to nodes that the node table lacks.
+encoding: utf-8  # Of text files, by Python's name: cp1252, utf-16, ...

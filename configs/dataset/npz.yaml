@@ -1,0 +1,5 @@
+# A NumPy archive in the graph2gauss or heterophilous-benchmark layout: dataset.path=FILE.
+defaults: [_transforms, _self_]
+reader: npz
+name: ${file_name:path}
+path: ???

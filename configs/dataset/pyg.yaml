@@ -1,0 +1,6 @@
+# Any PyG node-classification dataset: dataset._target_=torch_geometric.datasets.KarateClub.
+defaults: [_transforms, _self_]
+reader: pyg
+_target_: ???
+name: ${class_name:_target_}  # Also passed to a class that takes a name, as Amazon does.
+# Any further key, such as dataset.root or dataset.split, is passed to the class.

@@ -1,0 +1,6 @@
+# @package _global_
+# Label propagation. Huang et al. 2021 (arXiv:2010.13993), as on OGB's leaderboard.
+defaults:
+  - override /dataset: ogbn-arxiv
+  - override /model: label_prop
+model: {steps: 50, alpha: 0.9, normalize: column}

@@ -1,0 +1,6 @@
+# @package _global_
+# GraphSAGE. Hu et al. 2020 (arXiv:2005.00687), with the settings of OGB's arxiv example.
+defaults:
+  - /experiment/ogb-arxiv/_protocol
+  - override /model: sage
+model: {layers: 3, hidden: 256, norm: batch, dropout: 0.5}

@@ -1,0 +1,7 @@
+# @package _global_
+# GCN. Shchur et al. 2018 (arXiv:1811.05868), Tables 1 and 4.
+defaults:
+  - /experiment/shchur2018/_protocol
+  - override /model: gcn
+model: {dropout: 0.8}
+optimizer: {lr: 0.01, weight_decay: [1e-3, 0]}

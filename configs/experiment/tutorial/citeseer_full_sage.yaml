@@ -1,0 +1,5 @@
+# @package _global_
+# GraphSAGE as in B. Agone, "AI-Enhanced Graph Analytics in Data Science", Towards AI.
+defaults:
+  - /experiment/tutorial/_citeseer_full
+  - override /model: sage

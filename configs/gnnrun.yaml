@@ -1,0 +1,55 @@
+# Later entries win: these general values, the model's and dataset's, the preset for that pair,
+# the other groups, a recipe (which switches the preset off), and then the command line.
+defaults:
+  - _self_
+  - dataset: demo
+  - model: gcn
+  - optional preset: ${model}/${dataset}
+  - split: auto
+  - sampler: full
+  - optimizer: adam
+  - scheduler: none
+  - stopping: patience
+  - postprocess: none
+  - logger: none
+  - experiment: null
+  - search: null
+  - cluster: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0  # Runs use the seeds from seed to seed+runs-1.
+runs: 1
+workers: auto  # Seeds trained at once. auto: as many as the cores, memory and GPUs allow.
+device: auto  # auto (CUDA if present, else the CPU), cpu, cuda (every visible GPU), cuda:N or mps.
+data_dir: ${oc.env:GNNRUN_DATA,${user_dir:data}}  # Raw datasets. May be read-only.
+cache_dir: ${oc.env:GNNRUN_CACHE,${user_dir:cache}}  # Processed graphs. Safe to delete.
+
+optimizer:
+  lr: 0.01
+  weight_decay: 5e-4  # Or a list with one value per layer, whose last also covers deeper layers.
+  decay_biases: true  # false spares biases and the scales of norms.
+
+stopping:
+  monitor: val_loss  # val_loss, val_acc, val_f1 or val_auc.
+  patience: 100  # Epochs without a better score.
+  keep: best  # The weights to test: best (by monitor) or last.
+
+trainer:
+  epochs: 500
+  eval_every: 1  # Validate every this many epochs, and after the last.
+  class_weights: false  # Weight the loss by inverse class frequency among the training nodes.
+  precision: fp32  # bf16 runs the dense matrix products of training in bfloat16.
+  deterministic: false  # Repeatable results on a GPU. A CPU is always repeatable.
+  threads: auto  # Per seed. auto: one for a small workload, otherwise every core up to 16.
+  checkpoint_seconds: 30  # How often a long run saves its state for `gnnrun resume`.
+  save_embeddings: false  # Store a 2-D picture of the first seed's embeddings for the report.
+
+hydra:
+  job:
+    name: gnnrun
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-sweep
+  output_subdir: null

@@ -1,0 +1,2 @@
+# Only each seed's history.csv.
+name: none

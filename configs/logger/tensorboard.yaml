@@ -1,0 +1,2 @@
+# TensorBoard event files as well, in each seed's folder.
+name: tensorboard

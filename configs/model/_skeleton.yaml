@@ -1,0 +1,10 @@
+layers: 2
+hidden: 64  # Width of the hidden layers, over all heads.
+dropout: 0.5  # After each hidden layer.
+input_dropout: 0.0  # On the features.
+activation: relu  # relu or elu.
+bias: true
+norm: none  # none, batch or layer.
+residual: false  # true adds a hidden layer's input, projected if widths differ; linear always projects.
+head: false  # Make every layer hidden and add a linear classifier.
+init: torch  # torch (uniform within ±1/√inputs) or glorot (with zero biases).

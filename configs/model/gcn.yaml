@@ -1,0 +1,6 @@
+# Graph convolutional network (Kipf & Welling 2017).
+defaults: [_skeleton, _self_]
+name: gcn
+init: glorot
+normalize: symmetric  # symmetric, row or none.
+self_loops: true  # true, false, or after: add the identity once the matrix is normalised.

@@ -1,0 +1,2 @@
+# AdamW, with decoupled weight decay.
+name: adamw

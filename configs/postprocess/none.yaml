@@ -1,0 +1,2 @@
+# Score the model's own predictions.
+name: none

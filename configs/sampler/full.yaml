@@ -1,0 +1,2 @@
+# Full batch: one step per epoch.
+name: full

@@ -1,0 +1,2 @@
+seed: 0  # The split depends on this and the run's seed, never on the model.
+fixed: false  # Give every run the same split.

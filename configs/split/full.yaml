@@ -1,0 +1,3 @@
+# Train on every labelled node outside the public validation and test sets.
+defaults: [public, _self_]
+name: full

@@ -1,0 +1,2 @@
+# Run every epoch. Tests the best weights, or with stopping.keep=last the last.
+name: none

@@ -1,0 +1,2 @@
+# Stop after stopping.patience epochs without a better stopping.monitor.
+name: patience

@@ -1,0 +1,3 @@
+from gnnrun.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Files -> Graph. NumPy and SciPy only, so that a cached graph opens without torch."""

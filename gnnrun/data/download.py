@@ -1,0 +1,114 @@
+"""Fetching a dataset's raw files: under a lock, and never half a file under its final name."""
+
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from gnnrun.errors import MissingData, explain
+from gnnrun.files import replacing, sha256
+
+TIMEOUT_SECONDS = (5, 30)  # To connect; between two pieces of the answer.
+
+
+def fetch_files(folder: Path, base_url: str, checksums: Mapping[str, str | None]) -> list[Path]:
+    """Make sure that `folder` has each named file from `base_url`."""
+    paths = [folder / name for name in checksums]
+    if not all(path.exists() for path in paths):
+        with _downloading(folder, paths, f"{base_url}/"):
+            for path in paths:
+                if not path.exists():
+                    with replacing(path) as scratch:
+                        _download(f"{base_url}/{path.name}", scratch)
+                        _verify(scratch, path.name, checksums[path.name])
+    return paths
+
+
+def fetch_archive(folder: Path, url: str, names: Sequence[str]) -> list[Path]:
+    """Make sure that `folder` has `names`, which lie under the archive's one top folder."""
+    paths = [folder / name for name in names]
+    if not all(path.exists() for path in paths):
+        with _downloading(folder, paths, url):
+            if not all(path.exists() for path in paths):  # Else the lock's last holder got them.
+                with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
+                    _download_and_unpack(url, Path(scratch), folder, names)
+    return paths
+
+
+def _download_and_unpack(url: str, scratch: Path, folder: Path, names: Sequence[str]) -> None:
+    archive, unpacked = scratch / "archive", scratch / "unpacked"
+    _download(url, archive)
+    if url.endswith(".zip"):
+        with zipfile.ZipFile(archive) as zipped:
+            zipped.extractall(unpacked)  # Strips ".." and drive letters, and makes no links.
+    else:
+        with tarfile.open(archive) as tarred:
+            tarred.extractall(unpacked, filter="data")
+    for name in names:
+        if not any(unpacked.glob(f"*/{name}")):
+            raise MissingData(f"the archive has no {name}")
+    # Everything is replaced, so that the files never mix two copies of the dataset.
+    for path in sorted(path for path in unpacked.glob("*/**/*") if path.is_file()):
+        destination = folder.joinpath(*path.relative_to(unpacked).parts[1:])
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(destination)
+
+
+@contextmanager
+def _downloading(folder: Path, paths: Sequence[Path], origin: str) -> Iterator[None]:
+    import requests
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".download.lock"):
+            yield
+    except (OSError, MissingData, zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as e:
+        if isinstance(e, requests.HTTPError) and e.response is not None:
+            cause = f"the server answered {e.response.status_code}"
+        elif isinstance(e, requests.exceptions.SSLError):
+            cause = "the server's certificate could not be verified"
+        elif isinstance(e, requests.RequestException):
+            cause = "the connection failed, stalled or broke off"
+        else:
+            cause = explain(e) or "the file that arrived is damaged"
+        missing = [path.relative_to(folder).as_posix() for path in paths if not path.exists()]
+        raise MissingData(
+            f"Could not download {origin}: {cause.rstrip('.')}.\n"
+            f"Try again, or put these files in {folder} (data_dir or $GNNRUN_DATA moves that "
+            f"folder):\n  {', '.join(missing)}"
+        ) from e
+
+
+def _download(url: str, destination: Path) -> None:
+    import requests
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    bar = Progress(
+        BarColumn(),
+        DownloadColumn(),
+        TransferSpeedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        console.print(f"Downloading {url}", soft_wrap=True)
+        with bar, destination.open("wb") as file:
+            task = bar.add_task(url, total=int(response.headers.get("Content-Length", 0)) or None)
+            for chunk in response.iter_content(1 << 16):
+                bar.advance(task, file.write(chunk))
+
+
+def _verify(path: Path, name: str, checksum: str | None) -> None:
+    if checksum is not None and sha256(path) != checksum:
+        raise MissingData(f"{name} does not have the published checksum")
+    if name.endswith(".npz") and not zipfile.is_zipfile(path):
+        raise MissingData(f"{name} is not a NumPy archive")

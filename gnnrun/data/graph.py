@@ -1,0 +1,148 @@
+"""The one in-memory form that every source is read into."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.config import MAX_CLASSES, MAX_EDGES, MAX_NODES
+from gnnrun.errors import GnnrunError
+
+Matrix = np.ndarray | sparse.csr_array
+UNLABELLED = -1
+UNUSED, TRAIN, VAL, TEST = range(4)
+SPARSE_BELOW = 0.15  # The density under which a sparse product beats a dense one.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graph:
+    features: Matrix  # [nodes, features] float32
+    adjacency: sparse.csr_array  # [targets, sources]: row i holds the edges into node i
+    labels: np.ndarray  # [nodes] int64, an index into `classes` or UNLABELLED
+    classes: list[str]
+    splits: np.ndarray | None = None  # [stored splits, nodes] int8: UNUSED, TRAIN, VAL or TEST
+    ids: np.ndarray | None = None  # [nodes] the source's own ids; None where they are 0, 1, ...
+    weighted: bool = False
+    generated: bool = False
+    notes: list[str] = field(default_factory=list)  # What reading did, for the user to check.
+    encoding: dict[str, Any] = field(default_factory=dict)  # What was fitted to the features.
+    fingerprint: str = ""
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def num_features(self) -> int:
+        return int(self.features.shape[1])
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.adjacency.indptr)
+
+    @property
+    def node_ids(self) -> np.ndarray:
+        return np.arange(self.num_nodes) if self.ids is None else self.ids
+
+
+def build_adjacency(
+    sources: np.ndarray, targets: np.ndarray, nodes: int, weights: np.ndarray | None = None
+) -> sparse.csr_array:
+    """A repeated edge counts once or, if edges have weights, with their sum."""
+    if nodes > MAX_NODES or len(sources) > MAX_EDGES // 2:
+        raise GnnrunError(
+            f"{nodes:,} nodes and {len(sources):,} edges are past the limits of {MAX_NODES:,} and "
+            f"{MAX_EDGES // 2:,}. Use a subgraph."
+        )
+    for ends in (sources, targets):
+        if len(ends) and not 0 <= ends.min() <= ends.max() < nodes:
+            raise GnnrunError(
+                f"The edges name nodes from {ends.min()} to {ends.max()}, but the graph has "
+                f"{nodes:,} nodes. Number the nodes from 0."
+            )
+    if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
+        raise GnnrunError("Some edge weights are negative or not finite. Correct or remove them.")
+    values = np.ones(len(sources), np.float32) if weights is None else weights.astype(np.float32)
+    ends = (targets.astype(np.int32), sources.astype(np.int32))
+    adjacency = sparse.csr_array((values, ends), shape=(nodes, nodes))
+    if weights is None:
+        adjacency.data[:] = 1
+    adjacency.eliminate_zeros()
+    return adjacency
+
+
+def compact(features: Any) -> Matrix:
+    """As float32, sparse or dense: whichever trains faster."""
+    is_sparse = sparse.issparse(features)
+    stored = features.nnz if is_sparse else np.count_nonzero(features)
+    with np.errstate(over="ignore"):  # `check` reports what overflows.
+        if stored < SPARSE_BELOW * features.shape[0] * features.shape[1]:
+            return sparse.csr_array(features, dtype=np.float32)
+        return np.ascontiguousarray(features.toarray() if is_sparse else features, np.float32)
+
+
+def stored_values(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.data
+
+
+def number_labels(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Class numbers -> indices and names. Negative and NaN labels mark unlabelled nodes."""
+    labels = labels[:, 0] if labels.ndim == 2 and labels.shape[1] == 1 else labels
+    if labels.ndim != 1:
+        raise GnnrunError(f"The labels have shape {labels.shape}. Give one class for each node.")
+    known = labels != "" if labels.dtype.kind == "U" else labels >= 0
+    values, indices = np.unique(labels[known], return_inverse=True)
+    if values.dtype.kind == "f":
+        if (values % 1 != 0).any():
+            raise GnnrunError("The labels are continuous numbers. Bin them into classes first.")
+        values = values.astype(np.int64)
+    numbered = np.full(len(labels), UNLABELLED)
+    numbered[known] = indices
+    return numbered, [str(value) for value in values]
+
+
+def splits_from_masks(train: np.ndarray, val: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Masks of shape [nodes] or [splits, nodes] -> `Graph.splits`."""
+    train, val, test = np.broadcast_arrays(*(np.atleast_2d(m) != 0 for m in (train, val, test)))
+    if (train & val | train & test | val & test).any():
+        raise GnnrunError(
+            "The stored split puts a node in more than one of training, validation and test. "
+            "Make the masks disjoint, or remove them."
+        )
+    return (TRAIN * train + VAL * val + TEST * test).astype(np.int8)
+
+
+def check(graph: Graph) -> None:
+    sizes = {"feature rows": graph.features.shape[0], "labels": graph.num_nodes}
+    if graph.splits is not None:
+        sizes["entries in each mask"] = graph.splits.shape[1]
+    if len(set(sizes.values())) > 1:
+        found = ", ".join(f"{size:,} {name}" for name, size in sizes.items())
+        raise GnnrunError(f"The graph has {found}. Give one of each for every node.")
+    finite = np.isfinite(stored_values(graph.features))
+    if not finite.all():
+        first = int(finite.argmin())
+        if isinstance(graph.features, np.ndarray):
+            row = first // graph.num_features
+        else:
+            row = int(np.searchsorted(graph.features.indptr, first, "right")) - 1
+        raise GnnrunError(
+            f"Node {graph.node_ids[row]} has a feature that is NaN, infinite or beyond 3e38 "
+            f"({finite.size - finite.sum():,} values in all). Fill or remove those values."
+        )
+    if not 2 <= len(graph.classes) <= MAX_CLASSES:
+        raise GnnrunError(
+            f"Classification needs 2 to {MAX_CLASSES:,} classes, and the labels have "
+            f"{len(graph.classes):,}. Check that these are the labels you meant."
+        )
+
+
+def digest(arrays: Iterable[np.ndarray]) -> str:
+    hasher = hashlib.sha256()
+    for array in arrays:
+        hasher.update(str(array.shape).encode())
+        hasher.update(np.ascontiguousarray(array).data)
+    return hasher.hexdigest()[:16]

@@ -1,0 +1,80 @@
+"""A dataset's settings -> its Graph, through the cache."""
+
+import hashlib
+import importlib
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol, cast
+
+from filelock import FileLock
+
+from gnnrun.config import Dataset, Session
+from gnnrun.data import cache
+from gnnrun.data.graph import Graph
+from gnnrun.data.transforms import prepare
+from gnnrun.errors import GnnrunError
+
+CACHE_VERSION = 1  # Raise it when a reader or a transform changes what it produces.
+
+
+class Reader(Protocol):
+    """What each module of `data/readers/` provides."""
+
+    def locate(self, dataset: Dataset, data_dir: Path) -> list[Path]:
+        """The files that the graph is made from, downloaded if need be."""
+
+    def read(self, dataset: Dataset, files: list[Path], data_dir: Path) -> Graph: ...
+
+
+class GraphKeeper:
+    """Holds the last graph, as consecutive seeds and jobs usually share one."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Dataset, Path, Graph] | None = None
+
+    def load(self, dataset: Dataset, session: Session) -> Graph:
+        if self._kept is None or self._kept[:2] != (dataset, session.data_dir):
+            self.forget()
+            graph = load_graph(dataset, session.data_dir, session.cache_dir)
+            self._kept = dataset, session.data_dir, graph
+        return self._kept[2]
+
+    def forget(self) -> None:
+        self._kept = None
+
+
+def load_graph(dataset: Dataset, data_dir: Path, cache_dir: Path) -> Graph:
+    reader = cast(Reader, importlib.import_module(f"gnnrun.data.readers.{dataset.reader}"))
+    files = reader.locate(dataset, data_dir)
+    identity = repr((replace(dataset, mmap=False), [str(path.resolve()) for path in files]))
+    folder = cache_dir / f"{dataset.reader}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    stats = [path.stat() for path in files]
+    stamp = repr([CACHE_VERSION, *((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats)])
+
+    graph = cache.read(folder, stamp, dataset.mmap)
+    if graph is None:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold private data.
+        with FileLock(folder / "build.lock"):
+            graph = cache.read(folder, stamp, dataset.mmap)  # Built while we waited, perhaps.
+            if graph is None:
+                cache.write(
+                    folder, prepare(_read(reader, dataset, files, data_dir), dataset), stamp
+                )
+                graph = cache.read(folder, stamp, dataset.mmap)
+    if graph is None:
+        raise GnnrunError(f"{folder} does not keep what is written to it. Set another cache_dir.")
+    marked = any((path.parent / "GENERATED").exists() for path in files)
+    return replace(graph, generated=True) if marked else graph
+
+
+def _read(reader: Reader, dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
+    try:
+        return reader.read(dataset, files, data_dir)
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        where = files[0] if len(files) == 1 else files[0].parent if files else dataset.name
+        raise GnnrunError(
+            f"{where} is damaged or not in the {dataset.reader} layout ({error}). "
+            "Replace it; a downloaded dataset is fetched again once it is deleted."
+        ) from error

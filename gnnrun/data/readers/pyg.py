@@ -1,0 +1,78 @@
+"""Any PyG node-classification dataset, or a `Data` object."""
+
+import inspect
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.config import PygDataset
+from gnnrun.data.graph import Graph
+from gnnrun.data.readers import npz
+from gnnrun.errors import GnnrunError, MissingData
+from gnnrun.files import atomic_writer
+from gnnrun.targets import construct, import_target
+
+MASKS = ("train_mask", "val_mask", "test_mask")
+
+
+def locate(dataset: PygDataset, data_dir: Path) -> list[Path]:
+    """The class's source, and the files under a root that the user chose."""
+    source = Path(inspect.getfile(import_target(dataset._target_, "dataset")))
+    root = dataset.arguments.get("root")
+    raw = sorted(path for path in Path(root).glob("**/raw/*") if path.is_file()) if root else []
+    return [source, *raw]
+
+
+def read(dataset: PygDataset, files: list[Path], data_dir: Path) -> Graph:
+    target = import_target(dataset._target_, "dataset")
+    offered: dict[str, Any] = {"root": str(data_dir / target.__name__)}
+    if dataset.name != target.__name__:
+        offered["name"] = dataset.name
+    try:
+        with redirect_stdout(sys.stderr):
+            graphs = construct(target, offered, dataset.arguments, "dataset")
+    except OSError as error:
+        root = dataset.arguments.get("root", offered["root"])
+        raise MissingData(
+            f"{target.__name__} could not get its files ({error}). Check the network, or put "
+            f"them under {root}."
+        ) from error
+    if len(graphs) != 1:
+        raise GnnrunError(
+            f"{target.__name__} holds {len(graphs):,} graphs. Choose a dataset of one graph."
+        )
+    return npz.from_arrays(to_arrays(graphs[0]))
+
+
+def save_data(data: Any, path: Path) -> None:
+    """Write a `Data` object so that `dataset=npz` reads it."""
+    with atomic_writer(path) as file:
+        np.savez(file, **to_arrays(data))
+
+
+def to_arrays(data: Any) -> dict[str, Any]:
+    import torch
+    from torch_geometric.data import Data
+
+    if not isinstance(data, Data) or data.y is None or data.edge_index is None:
+        raise GnnrunError("The graph must be a homogeneous PyG Data object with edge_index and y.")
+    data = data.clone().detach().cpu()
+    arrays = {"edges": data.edge_index.numpy().T, "node_labels": data.y.numpy()}
+    if data.x is not None and data.x.layout != torch.strided:
+        entries = data.x.to_sparse_coo().coalesce()
+        x = sparse.csr_array((entries.values().numpy(), entries.indices().numpy()), data.x.shape)
+        arrays |= {f"attr_{p}": getattr(x, p) for p in ("data", "indices", "indptr", "shape")}
+    elif data.x is not None:
+        arrays["node_features"] = data.x.float().numpy()
+    if data.edge_weight is not None:
+        arrays["edge_weights"] = data.edge_weight.numpy()
+    if all(name in data for name in MASKS):
+        arrays |= {f"{name}s": data[name].numpy().T for name in MASKS}
+    elif "train_mask" in data and "test_mask" in data:
+        arrays |= {f"{name}s": data[name].numpy().T for name in ("train_mask", "test_mask")}
+        arrays["val_masks"] = np.zeros_like(arrays["train_masks"])
+    return arrays

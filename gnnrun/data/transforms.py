@@ -1,0 +1,74 @@
+"""The `dataset.*` switches that apply to every source."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.config import Dataset
+from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest, stored_values
+
+
+def prepare(graph: Graph, dataset: Dataset) -> Graph:
+    if graph.num_features == 0:
+        graph = with_structural_features(graph)
+    graph = replace(graph, features=compact(graph.features))
+    check(graph)
+    if dataset.labelled_only:
+        graph = _subgraph(graph, graph.labels != UNLABELLED)
+    if dataset.largest_component:
+        from scipy.sparse.csgraph import connected_components
+
+        component = connected_components(graph.adjacency, connection="weak")[1]
+        graph = _subgraph(graph, component == np.bincount(component).argmax())
+    # Direction and feature scaling are choices about the model, so they leave this unchanged.
+    edges = graph.adjacency
+    parts = [graph.labels, edges.indptr, edges.indices, edges.data, stored_values(graph.features)]
+    graph = replace(graph, fingerprint=digest(parts))
+    if dataset.undirected:
+        graph = replace(graph, adjacency=edges.maximum(edges.T).tocsr())
+    return _normalize(graph, dataset.normalize)
+
+
+def with_structural_features(graph: Graph) -> Graph:
+    """Describe each node by its degree and its neighbourhood's, the same way on any graph."""
+    edges = (graph.adjacency + graph.adjacency.T).astype(bool).astype(np.float32).tocsr()
+    degree = np.diff(edges.indptr).astype(np.float32)
+    log_degree = np.log2(1 + degree)
+    # Soft bins, half an octave wide, let a linear layer learn any smooth function of degree.
+    bins = np.maximum(0, 1 - np.abs(2 * np.minimum(log_degree, 11.5)[:, None] - np.arange(24)))
+    around = edges @ bins.astype(np.float32) / np.maximum(degree, 1)[:, None]
+    features = np.hstack([log_degree[:, None] / 4, bins, around], dtype=np.float32)
+    note = f"no features: using {features.shape[1]} structural ones, from the degrees"
+    return replace(graph, features=features, notes=[*graph.notes, note])
+
+
+def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:
+    return replace(
+        graph,
+        features=graph.features[keep],
+        adjacency=graph.adjacency[keep][:, keep],
+        labels=graph.labels[keep],
+        splits=None if graph.splits is None else graph.splits[:, keep],
+        ids=graph.node_ids[keep],
+    )
+
+
+def _normalize(graph: Graph, how: str) -> Graph:
+    features: Matrix = graph.features
+    encoding = dict(graph.encoding)
+    if how == "none":
+        return graph
+    if how == "row":
+        sums = abs(features).sum(axis=1)
+        features = sparse.diags_array(1 / np.where(sums > 0, sums, 1)) @ features
+    elif how == "binary":
+        features = features > 0
+    else:
+        features = features if isinstance(features, np.ndarray) else features.toarray()
+        if "standardize" not in encoding:  # Present when a stored model meets new files.
+            moments = features.mean(0, np.float64), features.std(0, np.float64)
+            encoding["standardize"] = [moment.tolist() for moment in moments]
+        mean, std = np.array(encoding["standardize"], np.float32)
+        features = (features - mean) / np.where(std > 0, std, 1)
+    return replace(graph, features=compact(features), encoding=encoding)

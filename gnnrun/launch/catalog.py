@@ -1,0 +1,53 @@
+"""The config folders and the options in them. Imports nothing slow."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gnnrun.errors import GnnrunError, suggest
+
+GROUPS = (
+    "dataset", "model", "split", "sampler", "optimizer", "scheduler", "stopping",
+    "postprocess", "logger", "experiment", "search", "cluster",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """A user's own folders come first, so a file of theirs replaces ours of the same name."""
+
+    own_folders: Sequence[Path] = ()
+
+    def __post_init__(self) -> None:
+        for folder in self.own_folders:
+            if not folder.is_dir():
+                raise GnnrunError(f"The config folder {folder} does not exist. Check --config-dir.")
+
+    @property
+    def folders(self) -> list[Path]:
+        package = Path(__file__).parents[1]
+        shipped = package / "configs"  # In a wheel; a checkout has it beside the package.
+        return [*self.own_folders, shipped if shipped.is_dir() else package.parent / "configs"]
+
+    def options(self, group: str) -> dict[str, Path]:
+        found = {
+            path.relative_to(folder / group).as_posix().removesuffix(".yaml"): path
+            for folder in reversed(self.folders)
+            for path in (folder / group).rglob("[!_]*.yaml")
+        }
+        return dict(sorted(found.items()))
+
+    def find(self, group: str, option: str) -> Path:
+        options = self.options(group)
+        if option not in options:
+            raise GnnrunError(f"There is no {group} {option}. {suggest(option, options)}")
+        return options[option]
+
+
+def summary_of(path: Path) -> str:
+    """A config file's first comment line."""
+    comments = itertools.takewhile(
+        lambda line: line.startswith("#"), path.read_text("utf-8").splitlines()
+    )
+    return next((line[1:].strip() for line in comments if "@package" not in line), "")

@@ -1,0 +1,107 @@
+"""Planning a job: its record, its folder, and what depends on its data."""
+
+import platform
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import yaml
+
+import gnnrun
+from gnnrun.config import Config
+from gnnrun.data.graph import Graph
+from gnnrun.data.splits import describe_split
+from gnnrun.errors import GnnrunError
+from gnnrun.files import write_atomically
+from gnnrun.launch.compose import Composed
+from gnnrun.results import folders
+from gnnrun.results.records import FORMAT, DataInfo, Job
+from gnnrun.validation import parse_config, to_settings
+
+TRAINING_GROUPS = ("optimizer", "scheduler", "stopping", "trainer", "logger")
+
+
+def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = False) -> Job:
+    """A job of a sweep records why its config is invalid, so that the other jobs can go on."""
+    choices = composed.choices
+    job = Job(
+        format=FORMAT,
+        model=choices["model"],
+        dataset=choices["dataset"],
+        overrides=composed.overrides,
+        config_dirs=[str(folder.absolute()) for folder in config_dirs],
+        seeds=[],
+        metric="acc",
+        tested_with_val_labels=False,
+    )
+    try:
+        config = parse_config(composed.settings, composed.typed)
+    except GnnrunError as error:
+        if not in_sweep:
+            raise
+        job.invalid = str(error)
+        return job
+    unused = [key for key in composed.typed if key.partition(".")[0] in TRAINING_GROUPS]
+    unused = [key for key in unused if key not in ("trainer.threads", "stopping.monitor")]
+    if unused and not config.model.trains and not in_sweep:  # In a sweep they are for the others.
+        raise GnnrunError(
+            f"model={job.model} does not train, so {unused[0]} has no effect. Remove it."
+        )
+
+    if job.dataset in ("csv", "npz", "pyg"):
+        job.dataset = config.dataset.name
+    if job.model == "pyg":
+        job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
+    job.seeds, job.metric, job.config = list(config.seeds), config.metric, to_settings(config)
+    job.tested_with_val_labels = config.model.tests_with_val_labels
+    job.versions = _versions()
+    return job
+
+
+def attach_data(job: Job, config: Config, graph: Graph) -> None:
+    """Record what the job trains on or, if it has begun, check that nothing has changed."""
+    from gnnrun.experiment import checked_split
+    from gnnrun.training.workload import threads_for
+
+    if job.data is not None:
+        require_same_data(job, graph)
+        return
+    checked_split(config, graph, config.seed)
+    job.threads = threads_for(config, graph)
+    job.data = DataInfo(
+        fingerprint=graph.fingerprint,
+        generated=graph.generated,
+        nodes=graph.num_nodes,
+        edges=graph.adjacency.nnz,
+        features=graph.num_features,
+        classes=graph.classes,
+        split=describe_split(graph, config.split),
+    )
+
+
+def require_same_data(job: Job, graph: Graph) -> None:
+    if job.data is not None and (job.data.fingerprint, job.data.classes) != (
+        graph.fingerprint,
+        graph.classes,
+    ):
+        raise GnnrunError(
+            f"The files of {job.dataset} have changed since this run began. Restore them, or start "
+            "a new run."
+        )
+
+
+def write_job(folder: Path, job: Job) -> None:
+    folders.write_record(folder / folders.JOB, job)
+    if job.invalid is None:  # A copy for people to read; the record is what counts.
+        write_atomically(folder / "config.yaml", as_yaml(job))
+
+
+def as_yaml(job: Job) -> str:
+    return yaml.safe_dump(job.config, sort_keys=False, allow_unicode=True)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("torch", "numpy", "numba", "torch-geometric")}
+    return {"gnnrun": gnnrun.__version__, "python": platform.python_version(), **libraries}

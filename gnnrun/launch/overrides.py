@@ -1,0 +1,90 @@
+"""Overrides as people type them in a shell -> overrides that Hydra's grammar takes."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from gnnrun.errors import GnnrunError
+
+COLUMN_KEYS = ("label", "id", "source", "target", "weight", "split", "name")
+TEXT_KEYS = {
+    *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
+    *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
+}
+HONOURED_HYDRA_KEYS = re.compile(r"hydra[./](run|sweep|sweeper|launcher|searchpath)\b")
+# Hydra's own spellings get our ready configs, without which Optuna would minimise the score.
+ALIASES = {
+    "hydra/sweeper=optuna": "search=optuna",
+    "hydra/launcher=joblib": "cluster=joblib",
+    "hydra/launcher=submitit_local": "cluster=local",
+    "hydra/launcher=submitit_slurm": "cluster=slurm",
+}
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def value_of(key: str, overrides: Sequence[str]) -> str | None:
+    values = [override.partition("=")[2] for override in overrides if key_of(override) == key]
+    return values[-1] if values else None
+
+
+def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
+    """Quote paths and column names, so that `~from` and `nodes (1).csv` work as typed."""
+    is_demo = value_of("dataset", overrides) in (None, "demo")  # Its nodes and features are counts.
+    text_keys = TEXT_KEYS - {"dataset.nodes", "dataset.features"} if is_demo else TEXT_KEYS
+    quoted = []
+    for override in overrides:
+        key, equals, value = ALIASES.get(override, override).partition("=")
+        name = key_of(key)
+        if not equals and not key.startswith("~"):
+            raise GnnrunError(
+                f"{override} is not a setting. Write KEY=VALUE, or see gnnrun --help."
+            )
+        if name.startswith("hydra") and not HONOURED_HYDRA_KEYS.match(name):
+            raise GnnrunError(
+                f"{name} would have no effect. Of Hydra's own settings, gnnrun takes hydra.run, "
+                "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
+            )
+        if name == "dataset.ignore":
+            items = value.removeprefix("[").removesuffix("]").split(",")
+            value = f"[{','.join(_quote(item.strip()) for item in items if item.strip())}]"
+        elif name in text_keys and equals:
+            is_list = sweep and name.startswith("dataset.") and not Path(value).exists()
+            value = ",".join(map(_quote, value.split(",") if is_list else [value]))
+        quoted.append(key + equals + value)
+    return quoted
+
+
+def for_hydra(overrides: Sequence[str], groups: Collection[str]) -> list[str]:
+    """Have Hydra accept every key, so that our own validation can name the nearest right one."""
+    forced = []
+    for override in overrides:
+        key = key_of(override)
+        if key in groups and override.startswith("+"):
+            override = override.lstrip("+")  # `+experiment=...`, as other Hydra programs want it.
+        elif not (key in groups or key.startswith("hydra") or override.startswith("~")):
+            override = f"++{override.lstrip('+')}"
+        forced.append(override)
+    has_recipe = value_of("experiment", overrides) not in (None, "null")
+    return [*forced, "~preset"] if has_recipe else forced
+
+
+def as_typed(overrides: Sequence[str]) -> list[str]:
+    """Only what decides the numbers, spelled as a user would."""
+    placement = ("hydra", "preset", "search", "cluster", "workers")
+    kept = [each.lstrip("+") for each in overrides if not key_of(each).startswith(placement)]
+    return [re.sub(r"^([\w.]+)='([^'\\,]*)'$", _unquote_text, each) for each in kept]
+
+
+def _unquote_text(match: re.Match[str]) -> str:
+    return f"{match[1]}={match[2]}" if match[1] in TEXT_KEYS else match[0]
+
+
+def _quote(value: str) -> str:
+    if value == "null" or (len(value) > 1 and value[0] == value[-1] and value[0] in "'\""):
+        return value
+    return QuotedString(value, Quote.single).with_quotes()

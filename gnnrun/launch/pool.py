@@ -1,0 +1,118 @@
+"""Runs tasks in worker processes, without asking for more cores, GPUs or memory than there are."""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+
+from gnnrun.launch.tasks import Outcome, Task
+from gnnrun.machine import cores, free_memory
+from gnnrun.results.records import Failure, Progress
+
+Event = tuple[Task, Progress | Outcome]
+
+
+class Worker:
+    def __init__(
+        self, messages: "queue.SimpleQueue[tuple[Worker, Progress | Outcome | None]]"
+    ) -> None:
+        # It finds the modules that we find, and no others.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "gnnrun.launch.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+        )
+        self.messages = messages
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, task: Task, device: str) -> None:
+        assert self.process.stdin is not None
+        with contextlib.suppress(OSError):  # If it has died, `_listen` says so.
+            # Wrapped as bytes, so that reading it imports nothing on the worker's listener.
+            pickle.dump(pickle.dumps((task, device)), self.process.stdin)
+            self.process.stdin.flush()
+
+    def stop(self) -> int:
+        assert self.process.stdin is not None
+        self.process.kill()
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+        return self.process.wait()
+
+    def _listen(self) -> None:
+        assert self.process.stdout is not None
+        with self.process.stdout as answers, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.messages.put((self, pickle.load(answers)))
+        self.messages.put((self, None))
+
+
+class Pool:
+    """Workers are started as they are needed, and kept until `close`."""
+
+    def __init__(self) -> None:
+        self._messages: queue.SimpleQueue[tuple[Worker, Progress | Outcome | None]] = (
+            queue.SimpleQueue()
+        )
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, tuple[Task, str]] = {}
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[Event]:
+        waiting, memory = deque(tasks), free_memory()
+        while waiting or self._busy:
+            while waiting and can_join(
+                waiting[0], [task for task, _ in self._busy.values()], memory
+            ):
+                self._start(waiting.popleft())
+            try:
+                worker, message = self._messages.get(timeout=0.5)  # Windows needs it for Ctrl-C.
+            except queue.Empty:
+                continue
+            if worker not in self._busy:
+                self._idle = [other for other in self._idle if other is not worker]  # It died idle.
+                continue
+            task, _ = self._busy[worker]
+            if not isinstance(message, Progress):
+                del self._busy[worker]
+                self._idle += [] if message is None else [worker]
+            yield task, _death_notice(task, worker.stop()) if message is None else message
+
+    def close(self) -> None:
+        for worker in [*self._idle, *self._busy]:
+            worker.stop()
+        self._idle, self._busy = [], {}
+
+    def _start(self, task: Task) -> None:
+        load = Counter(device for _, device in self._busy.values())
+        device = min(task.devices, key=lambda name: load[name])
+        worker = self._idle.pop() if self._idle else Worker(self._messages)
+        self._busy[worker] = task, device
+        worker.send(task, device)
+
+
+def can_join(task: Task, running: Sequence[Task], memory: int) -> bool:
+    if not running:
+        return True
+    together = [*running, task]
+    if task.config.workers != "auto":
+        return len(together) <= task.config.workers
+    if sum(each.likely_bytes for each in together) > memory:
+        return False
+    if task.devices != ["cpu"]:
+        return len(together) <= len(task.devices)
+    return sum(each.threads for each in together) <= cores()
+
+
+def _death_notice(task: Task, status: int) -> Failure:
+    return Failure(
+        task.folder.seed,
+        f"The worker process died (status {status}), perhaps killed for lack of memory. "
+        "Resume with workers=1.",
+    )

@@ -1,0 +1,169 @@
+"""What a command does with an output folder: start a run or a sweep in it, or resume one."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from gnnrun.errors import GnnrunError
+from gnnrun.launch.compose import Composed, Composer, output_folder, translated_errors
+from gnnrun.launch.jobs import plan_job, write_job
+from gnnrun.launch.overrides import key_of
+from gnnrun.launch.runner import Runner
+from gnnrun.report.progress import Display
+from gnnrun.results import folders
+from gnnrun.results.records import FORMAT, Job, Result, Sweep
+from gnnrun.targets import require_trust
+
+
+def run_one(composer: Composer, overrides: Sequence[str], display: Display) -> Result:
+    config = composer.load(overrides)
+    if config.hydra.runtime.choices["search"] or config.hydra.runtime.choices["cluster"]:
+        raise GnnrunError("search= and cluster= apply to sweeps. Add -m.")
+    job = plan_job(Composed.of(config, config.hydra), composer.catalog.own_folders)
+    with Runner(display) as runner:
+        runner.prepare(job)  # Bad data is reported before any folder is made.
+        with new_folder(*output_folder(config, overrides, sweep=False), display) as folder:
+            write_job(folder, job)
+            return runner.run({folder: job})[0]
+
+
+def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
+    """The jobs of a sweep, by subfolder."""
+    jobs = {}
+    for number, own in enumerate(composer.expand(overrides)):
+        config = composer.load(own)
+        config.hydra.job.num = config.hydra.job.id = number
+        with translated_errors():
+            subfolder = str(OmegaConf.select(config, "hydra.sweep.subdir"))
+        if subfolder in jobs:
+            raise GnnrunError(
+                f"hydra.sweep.subdir gives two jobs the folder {subfolder}. Add ${{hydra.job.num}} to it."
+            )
+        jobs[subfolder] = plan_job(
+            Composed.of(config, config.hydra), composer.catalog.own_folders, in_sweep=True
+        )
+    return jobs
+
+
+def run_sweep(
+    composer: Composer, overrides: Sequence[str], jobs: dict[str, Job], display: Display
+) -> tuple[Path, list[Result]]:
+    with new_sweep(composer, overrides, Sweep(format=FORMAT, jobs=jobs), display) as folder:
+        return folder, finish_sweep(folder, jobs, display)
+
+
+@contextmanager
+def new_sweep(
+    composer: Composer, overrides: Sequence[str], sweep: Sweep, display: Display
+) -> Iterator[Path]:
+    """The whole plan is one file, written first, so that a sweep is resumable from its start."""
+    from gnnrun.training.devices import available_devices
+
+    valid = [job for job in sweep.jobs.values() if job.invalid is None]
+    if sweep.jobs and not valid:
+        raise GnnrunError(next(iter(sweep.jobs.values())).invalid)
+    if len(devices := {job.config["device"] for job in valid}) == 1:
+        available_devices(devices.pop())
+    config = composer.load(overrides, RunMode.MULTIRUN)
+    with new_folder(*output_folder(config, overrides, sweep=True), display) as folder:
+        folders.write_record(folder / folders.SWEEP, sweep)
+        stored_jobs(folder, sweep.jobs)
+        yield folder
+
+
+def stored_jobs(folder: Path, planned: Mapping[str, Job]) -> dict[Path, Job]:
+    """Each job's own record, which is written from the plan if it is missing or damaged."""
+    jobs = {}
+    for name, job in planned.items():
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise GnnrunError(
+                f"The job folder {name} lies outside {folder}. Check hydra.sweep.subdir."
+            )
+        try:
+            jobs[folder / name] = folders.read_job(folder / name)
+        except (FileNotFoundError, folders.Damaged):
+            write_job(folder / name, job)
+            jobs[folder / name] = job
+    return jobs
+
+
+def finish_sweep(
+    folder: Path,
+    planned: Mapping[str, Job],
+    display: Display,
+    changes: Mapping[str, Any] | None = None,
+) -> list[Result]:
+    jobs = stored_jobs(folder, planned)
+    with Runner(display, changes) as runner:
+        return runner.run(jobs, _labels(jobs))
+
+
+def resume(
+    folder: Path, changes: Mapping[str, Any], trusted: bool, display: Display
+) -> list[Result]:
+    is_sweep = (folder / folders.SWEEP).exists()
+    if not is_sweep and not (folder / folders.JOB).exists():
+        raise GnnrunError(
+            f"{folder} holds no run or sweep to resume. Give the folder that the command printed, "
+            "or run the command again if it was stopped before it began."
+        )
+    with held(folder, display):
+        if not is_sweep:
+            job = folders.read_job(folder)
+            require_trust(job.config, trusted)
+            with Runner(display, changes) as runner:
+                return runner.run({folder: job})
+        sweep = folders.read_sweep(folder)
+        if sweep.search is not None:
+            from gnnrun.launch.plugins import replay_search
+
+            return replay_search(folder, sweep, changes, trusted, display)
+        for job in stored_jobs(folder, sweep.jobs).values():
+            require_trust(job.config, trusted)
+        return finish_sweep(folder, sweep.jobs, display, changes)
+
+
+@contextmanager
+def new_folder(wanted: Path, numbered: bool, display: Display) -> Iterator[Path]:
+    folder = folders.claim(wanted, numbered)
+    with held(folder, display):
+        folders.require_unused(folder)
+        yield folder
+
+
+@contextmanager
+def held(folder: Path, display: Display) -> Iterator[None]:
+    """Keep other commands out of `folder`, and say how to go on if the work is cut short."""
+    try:
+        lock = FileLock(folder / ".lock", timeout=0).acquire()
+    except Timeout as error:
+        raise GnnrunError(
+            f"Another gnnrun is working in {folder}. Let it finish, or use another folder."
+        ) from error
+    with lock:
+        try:
+            yield
+        except (KeyboardInterrupt, OSError):
+            display.say(f"Stopped. To go on: {folders.resume_command(folder)}")
+            raise
+
+
+def _labels(jobs: Mapping[Path, Job]) -> dict[Path, str]:
+    """Name each job by the overrides that set it apart."""
+    uses = Counter(override for job in jobs.values() for override in set(job.overrides))
+    labels = {}
+    for folder, job in jobs.items():
+        own = [
+            each
+            for each in job.overrides
+            if uses[each] < len(jobs) and key_of(each) not in ("model", "dataset")
+        ]
+        name = job.cell.row if job.cell else " ".join([job.model, *own])
+        labels[folder] = f"{name} on {job.dataset}"
+    return labels

@@ -1,0 +1,62 @@
+"""A task is one seed of one job. It runs the same way here and in a worker process."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gnnrun.config import Config
+from gnnrun.data.load import GraphKeeper
+from gnnrun.errors import GnnrunError, explain
+from gnnrun.results.folders import SeedFolder
+from gnnrun.results.records import Failure, Progress, Run
+
+if TYPE_CHECKING:
+    from gnnrun.training.distributed import Team
+
+REPORT_SECONDS = 0.1
+Outcome = Run | Failure
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    label: str
+    config: Config
+    folder: SeedFolder
+    fingerprint: str
+    threads: int
+    likely_bytes: int
+    devices: list[str]
+
+
+def perform(
+    task: Task,
+    device: str,
+    graphs: GraphKeeper,
+    report: Callable[[Progress], None],
+    team: "Team | None" = None,
+) -> Outcome | None:
+    """A fault becomes a `Failure`. A process that does not lead its team has no outcome."""
+    from gnnrun.experiment import run_seed
+    from gnnrun.training.distributed import Team
+
+    next_report = 0.0
+
+    def report_sometimes(progress: Progress) -> None:
+        nonlocal next_report
+        if (now := time.monotonic()) >= next_report:
+            next_report = now + REPORT_SECONDS
+            report(progress)
+
+    try:
+        graph = graphs.load(task.config.dataset, task.config)
+        if graph.fingerprint != task.fingerprint:
+            raise GnnrunError(
+                "The dataset's files changed during the run. Restore them and resume."
+            )
+        return run_seed(
+            task.config, graph, task.folder, device, task.threads, report_sometimes, team or Team()
+        )
+    except Exception as error:  # One seed's fault, or one in a user's model, spares the others.
+        return Failure(task.folder.seed, explain(error) or traceback.format_exc().strip())

@@ -1,0 +1,47 @@
+"""A worker process: takes tasks on standard input, and answers on standard output.
+
+It is a plain subprocess, as `multiprocessing` would run the calling script again, or fork.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from typing import Any
+
+from gnnrun.machine import tune_process
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    tune_process()
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A model's prints must not mix with them.
+    orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                orders.put(pickle.load(sys.stdin.buffer))
+        finally:
+            os._exit(0)  # The pipe closes when the parent ends, even by kill -9.
+
+    def answer(message: Any) -> None:
+        pickle.dump(message, answers)
+        answers.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    import gnnrun.experiment  # noqa: F401  # Load torch while the parent is still planning.
+    from gnnrun.data.load import GraphKeeper
+    from gnnrun.launch.tasks import perform
+
+    graphs = GraphKeeper()
+    while True:
+        task, device = pickle.loads(orders.get())
+        answer(perform(task, device, graphs, answer))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""The cores and memory that this process may use, and how it asks for them."""
+
+import ctypes
+import os
+import platform
+from pathlib import Path
+
+import psutil
+
+from gnnrun.errors import GnnrunError
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
+
+
+def tune_process() -> None:
+    """For processes that are ours alone. Call it before torch is imported."""
+    # Page faults on fresh tensors would be a third of a large graph's epoch: ask for huge pages,
+    # and have malloc keep freed memory for the next tensor.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    # Idle OpenMP threads would spin for milliseconds, on cores that our own kernels need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
+def cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota = _cgroup("cpu.max")
+    return max(1, min(allowed or 1, quota[0] // quota[1] if len(quota) == 2 else 1 << 30))
+
+
+def free_memory() -> int:
+    """In bytes, within any limit on the container or the address space."""
+    process = psutil.Process()
+    usage = process.memory_info()
+    limits = [psutil.virtual_memory().available]
+    limits += [limit - usage.rss for limit in _cgroup("memory.max")]
+    if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        limits.append(cap - usage.vms)
+    return max(0, min(limits))
+
+
+def require_memory(needed: float, what: str, remedy: str, available: int | None = None) -> None:
+    """Refuse now what the system would otherwise kill later. `needed` must be a lower bound."""
+    if available is None:  # What malloc has kept from earlier work can be used again.
+        available = free_memory() + psutil.Process().memory_info().rss
+    if needed > available:
+        raise GnnrunError(
+            f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
+            f"is available. {remedy}"
+        )
+
+
+def _cgroup(name: str) -> list[int]:
+    path = Path("/sys/fs/cgroup", name)
+    words = path.read_text().split() if path.exists() else []
+    return [int(word) for word in words if word.isdigit()]

@@ -1,0 +1,102 @@
+"""What the trainer asks of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from scipy import sparse
+from torch import Tensor, nn
+
+from gnnrun.ops.features import Features
+from gnnrun.sampling.blocks import Batch, Block
+
+
+class Layer(nn.Module):
+    """Takes one row for each source of its first block; returns one for each target of its last."""
+
+    hops = 1
+    aggregates_first = False  # Whether it can leave sources that no edge names untouched.
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        raise NotImplementedError
+
+
+class Model(nn.Module):
+    """Layers in sequence, the last of which gives logits."""
+
+    label_rate: float | None = None  # For a model that reads labels, the share shown in training.
+    cuttable = True  # False for a model that must see the whole graph, unless it is sampled.
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        super().__init__()
+        self.stack = list(layers)
+        self.layers = nn.ModuleList(layers)
+
+    @property
+    def hops(self) -> int:
+        return sum(layer.hops for layer in self.stack)
+
+    @property
+    def whole_levels(self) -> int:
+        """How many node sets, from the input on, full-batch training must leave uncut.
+
+        Batch norm takes its statistics over every node, except in a model that reads no edges.
+        """
+        levels = hops = 0
+        for layer in self.stack:
+            hops += layer.hops
+            if any(isinstance(module, nn.BatchNorm1d) for module in layer.modules()):
+                levels = hops + 1
+        return levels if hops else 0
+
+    @property
+    def reads_in_place(self) -> bool:
+        return self.label_rate is None and self.stack[0].aggregates_first
+
+    def encode(self, x: Features, labels: Tensor | None) -> Features:
+        """The first layer's input. `labels` is -1 where a label is hidden."""
+        return x
+
+    def forward(
+        self, batch: Batch, labels: Tensor | None = None, depth: int | None = None
+    ) -> Tensor:
+        """The targets' outputs after `depth` layers (by default all). `labels` covers every node."""
+        if labels is not None and batch.sources is not None:
+            labels = labels.index_select(0, batch.sources)
+        x, blocks = self.encode(batch.x, labels), batch.blocks
+        for layer in self.stack[:depth]:
+            x, blocks = layer(x, blocks[: layer.hops]), blocks[layer.hops :]
+        assert isinstance(x, Tensor)
+        return x if batch.target_rows is None else x.index_select(0, batch.target_rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    """The `model.*` settings of a family, and how to build a model from them."""
+
+    name: str
+    trains: ClassVar[bool] = True
+
+    @property
+    def hops(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Hidden layers and their width, for estimates of time and memory."""
+        return 0, 0
+
+    @property
+    def uses_edge_weights(self) -> bool:
+        return True
+
+    @property
+    def tests_with_val_labels(self) -> bool:
+        return False
+
+    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        """The propagation matrix, from which every block is cut or sampled."""
+        return adjacency
+
+    def build(self, features: int, classes: int) -> Model:
+        raise NotImplementedError

@@ -1,0 +1,71 @@
+"""Chebyshev spectral convolution. Defferrard et al. 2016, arXiv:1606.09375."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from torch import Tensor, nn
+
+from gnnrun.config import Depth, Positive
+from gnnrun.models.base import Layer
+from gnnrun.models.skeleton import Place, Skeleton
+from gnnrun.ops.features import Features
+from gnnrun.ops.normalization import normalized, without_self_loops
+from gnnrun.sampling.blocks import Block
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Skeleton):
+    degree: Depth
+    lambda_max: Positive | Literal["exact"]
+
+    @property
+    def hops(self) -> int:
+        return self.layers * self.degree
+
+    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        """The normalised Laplacian, scaled to eigenvalues from -1 to 1."""
+        identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+        # By out-degree, as PyG's ChebConv has it.
+        laplacian = identity - normalized(without_self_loops(adjacency), "symmetric", degree_axis=0)
+        largest = _largest_eigenvalue(laplacian) if self.lambda_max == "exact" else self.lambda_max
+        return laplacian * np.float32(2 / largest) - identity
+
+    def convolution(self, place: Place) -> Layer:
+        return ChebyshevConvolution(self, place)
+
+
+class ChebyshevConvolution(Layer):
+    def __init__(self, options: Options, place: Place) -> None:
+        super().__init__()
+        self.hops = options.degree
+        self.terms = nn.ModuleList(
+            options.linear(place.inputs, place.outputs, bias=order == 0)
+            for order in range(options.degree + 1)
+        )
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        # Clenshaw's recurrence, b[k] = xW[k] + 2 L b[k+1] - b[k+2], sums the series from its
+        # highest term down, so only transformed features are ever propagated.
+        out, before = self.terms[-1](x), None
+        for done, block in enumerate(blocks, start=1):
+            order = self.hops - done
+            term = self.terms[order](x, blocks[:done]).add(
+                block.edges @ out, alpha=2 if order else 1
+            )
+            out, before = (
+                term if before is None else term - block.targets(before),
+                block.targets(out),
+            )
+        return out
+
+
+def _largest_eigenvalue(matrix: sparse.csr_array) -> float:
+    from scipy.sparse.linalg import eigs
+
+    if matrix.shape[0] < 100:  # ARPACK needs room to iterate.
+        return float(np.abs(np.linalg.eigvals(matrix.toarray())).max())
+    start = np.random.default_rng(0).random(matrix.shape[0])
+    return float(np.abs(eigs(matrix.astype(float), 1, v0=start, tol=1e-6)[0][0]))

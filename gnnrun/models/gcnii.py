@@ -1,0 +1,65 @@
+"""GCNII: initial residual and identity mapping. Chen et al. 2020, arXiv:2007.02133."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from gnnrun.config import Count, Depth, NonNegative, Rate, Share
+from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.models.linear import Linear, uniform
+from gnnrun.models.skeleton import Stage
+from gnnrun.ops.dropout import dropout, relu_dropout
+from gnnrun.ops.features import Features, densify
+from gnnrun.ops.normalization import renormalized
+from gnnrun.sampling.blocks import Block
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ModelOptions):
+    layers: Depth
+    hidden: Count
+    dropout: Rate
+    input_dropout: Rate
+    alpha: Share
+    theta: NonNegative
+
+    @property
+    def hops(self) -> int:
+        return self.layers
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.layers + 1, self.hidden
+
+    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        return renormalized(adjacency)
+
+    def build(self, features: int, classes: int) -> Model:
+        first = Stage(Linear(features, self.hidden), self.input_dropout, "relu")
+        return Model([first, DeepConvolution(self), Linear(self.hidden, classes)])
+
+
+class DeepConvolution(Layer):
+    """All the graph layers, as one `Layer` because they share the initial representation."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options, self.hops, width = options, options.layers, options.hidden
+        self.weights = nn.ParameterList(
+            uniform(width**-0.5, width, width) for _ in range(self.hops)
+        )
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        options, initial = self.options, densify(x)
+        rate = options.dropout * self.training
+        identity = torch.eye(options.hidden, dtype=self.weights[0].dtype, device=initial.device)
+        out = dropout(initial, rate)
+        for depth, (weight, block) in enumerate(zip(self.weights, blocks, strict=True), start=1):
+            out, initial = block.edges @ out, block.targets(initial)
+            mapping = identity.lerp(weight, math.log(options.theta / depth + 1))
+            out = relu_dropout(out.lerp(initial.to(out.dtype), options.alpha) @ mapping, rate)
+        return out

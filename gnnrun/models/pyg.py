@@ -1,0 +1,92 @@
+"""An adapter for any `nn.Module` with `forward(x, edge_index)`."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gnnrun.config import Count, Depth, Rate
+from gnnrun.errors import GnnrunError
+from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.models.linear import narrow
+from gnnrun.ops.features import Features, densify
+from gnnrun.sampling.blocks import Block
+from gnnrun.targets import construct, import_target
+
+DEFAULT_HIDDEN = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ModelOptions):
+    _target_: str
+    layers: Depth
+    hidden: Count | None
+    dropout: Rate | None
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def hops(self) -> int:
+        return self.arguments.get("num_layers", self.layers)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.layers - 1, self.hidden or DEFAULT_HIDDEN
+
+    @property
+    def uses_edge_weights(self) -> bool:
+        return False
+
+    def build(self, features: int, classes: int) -> Model:
+        target = import_target(self._target_, "model")
+        if not issubclass(target, nn.Module):
+            raise GnnrunError(f"model._target_={self._target_} must be a torch.nn.Module.")
+        offered = {"in_channels": features, "out_channels": classes, "num_layers": self.layers}
+        offered |= {"num_features": features, "num_classes": classes}
+        width = inspect.signature(target).parameters.get("hidden_channels")
+        if width is not None and width.default in (width.empty, None):
+            offered["hidden_channels"] = DEFAULT_HIDDEN
+        chosen = {"hidden_channels": self.hidden, "dropout": self.dropout}
+        given = {name: value for name, value in chosen.items() if value is not None}
+        module = construct(target, offered, given | self.arguments, "model")
+        return ForeignModel([Foreign(module, self.hops, classes)])
+
+
+class ForeignModel(Model):
+    cuttable = False  # It may normalise by degree, or reach further than it declares.
+
+
+class Foreign(Layer):
+    def __init__(self, module: nn.Module, hops: int, classes: int) -> None:
+        super().__init__()
+        self.module, self.hops, self.classes = module, hops, classes
+        self._kept: dict[str, tuple[object, Tensor]] = {}
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        # Full-batch inputs are the same objects in every epoch, so each is converted once.
+        if self._kept.get("x", (None,))[0] is not x:
+            self._kept["x"] = x, densify(x)
+        if self._kept.get("edges", (None,))[0] is not blocks[0]:
+            self._kept["edges"] = blocks[0], _merged_edges(blocks)
+        dense = self._kept["x"][1]
+        # A copy, in case the module writes to its input.
+        out = self.module(dense.clone(), self._kept["edges"][1])
+        if not isinstance(out, Tensor) or out.shape != (len(dense), self.classes):
+            found = tuple(out.shape) if isinstance(out, Tensor) else type(out).__name__
+            raise GnnrunError(
+                f"{type(self.module).__name__} returned {found}. It must return one logit for each "
+                f"node and class, {(len(dense), self.classes)}: give it an out_channels argument."
+            )
+        return narrow(out, blocks)
+
+
+def _merged_edges(blocks: Sequence[Block]) -> Tensor:
+    """One `edge_index`, in which each node has the edges of the hop that first reached it."""
+    parts, reached = [], 0
+    for block in reversed(blocks):
+        pattern = block.edges.pattern
+        parts.append(torch.stack([pattern.columns, pattern.rows])[:, pattern.rows >= reached])
+        reached = pattern.shape[0]
+    return torch.cat(parts, dim=1).long()

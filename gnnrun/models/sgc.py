@@ -1,0 +1,48 @@
+"""Simple graph convolution. Wu et al. 2019, arXiv:1902.07153."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.config import Depth
+from gnnrun.models.base import Layer
+from gnnrun.models.linear import Linear
+from gnnrun.models.skeleton import Place, Skeleton
+from gnnrun.ops.features import Features
+from gnnrun.ops.normalization import renormalized
+from gnnrun.ops.sparse import Constant
+from gnnrun.sampling.blocks import Block
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Skeleton):
+    steps: Depth
+
+    @property
+    def hops(self) -> int:
+        return self.steps
+
+    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
+        return renormalized(adjacency)
+
+    def convolution(self, place: Place) -> Layer:
+        linear = self.linear(place.inputs, place.outputs)
+        return SimpleConvolution(linear, self.steps) if place.last else linear
+
+
+class SimpleConvolution(Layer):
+    def __init__(self, linear: Linear, steps: int) -> None:
+        super().__init__()
+        self.linear, self.hops = linear, steps
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        # Constant features are propagated once and kept; others are narrower once transformed.
+        constant = isinstance(x, Constant)
+        out = x if isinstance(x, Constant) else x @ self.linear.weight
+        for block in blocks:
+            out = block.edges @ out
+        if constant:
+            return self.linear(out)
+        return out if self.linear.bias is None else out + self.linear.bias

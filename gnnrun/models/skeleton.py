@@ -1,0 +1,127 @@
+"""Depth, width, dropout, norms, residuals and a head, around a family's convolution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gnnrun.config import Count, Depth, Rate
+from gnnrun.errors import GnnrunError
+from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.models.linear import Linear, narrow
+from gnnrun.ops.dropout import batch_norm, drop_features, dropout, relu_dropout
+from gnnrun.ops.features import Features, densify
+from gnnrun.sampling.blocks import Block
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the network a convolution stands."""
+
+    inputs: int
+    outputs: int
+    first: bool
+    last: bool  # The last convolution, whether or not a head follows it.
+    gives_logits: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skeleton(ModelOptions):
+    """A family subclasses this, adds its settings, and provides `convolution`."""
+
+    layers: Depth
+    hidden: Count
+    dropout: Rate
+    input_dropout: Rate
+    activation: Literal["relu", "elu"]
+    bias: bool
+    norm: Literal["none", "batch", "layer"]
+    residual: bool | Literal["linear"]
+    head: bool
+    init: Literal["torch", "glorot"]
+
+    @property
+    def hops(self) -> int:
+        return self.layers
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.layers - 1 + self.head, self.hidden
+
+    def convolution(self, place: Place) -> Layer:
+        raise NotImplementedError
+
+    def linear(self, inputs: int, outputs: int, bias: bool = True) -> Linear:
+        return Linear(inputs, outputs, bias and self.bias, self.init)
+
+    def build(self, features: int, classes: int) -> Model:
+        return Model(self.stack(features, classes))
+
+    def stack(self, features: int, classes: int) -> list["Stage"]:
+        stages = []
+        for index in range(self.layers):
+            first, last = index == 0, index == self.layers - 1
+            gives_logits = last and not self.head
+            inputs = features if first else self.hidden
+            place = Place(
+                inputs, classes if gives_logits else self.hidden, first, last, gives_logits
+            )
+            stage = Stage(self.convolution(place), self.input_dropout if first else 0)
+            if not gives_logits:
+                self._make_hidden(stage, inputs)
+            stages.append(stage)
+        return [*stages, Stage(self.linear(self.hidden, classes))] if self.head else stages
+
+    def require_whole_heads(self, heads: int) -> None:
+        if self.hidden % heads:
+            raise GnnrunError(
+                f"model.hidden={self.hidden} is shared by {heads} heads, so it must be a multiple "
+                f"of {heads}. Change model.hidden or model.heads."
+            )
+
+    def _make_hidden(self, stage: "Stage", inputs: int) -> None:
+        stage.activation, stage.dropout, stage.residual = (
+            self.activation,
+            self.dropout,
+            bool(self.residual),
+        )
+        if self.residual == "linear" or (self.residual and inputs != self.hidden):
+            stage.skip = Linear(inputs, self.hidden, self.bias)
+        if self.norm != "none":
+            stage.norm = (nn.BatchNorm1d if self.norm == "batch" else nn.LayerNorm)(self.hidden)
+
+
+class Stage(Layer):
+    """Input dropout, a convolution, and in a hidden layer: residual, norm, activation, dropout."""
+
+    def __init__(
+        self,
+        conv: Layer,
+        input_dropout: float = 0,
+        activation: str | None = None,
+        dropout: float = 0,
+    ) -> None:
+        super().__init__()
+        self.conv, self.hops = conv, conv.hops
+        self.input_dropout, self.activation, self.dropout = input_dropout, activation, dropout
+        self.aggregates_first = conv.aggregates_first and input_dropout == 0
+        self.residual = False
+        self.skip: Linear | None = None
+        self.norm: nn.Module | None = None
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        if self.training:
+            x = drop_features(x, self.input_dropout)
+        out = self.conv(x, blocks)
+        if self.activation is None:
+            return out
+        if self.residual:
+            out = out + (self.skip(x, blocks) if self.skip else narrow(densify(x), blocks))
+        rate, norm = self.dropout if self.training else 0, self.norm
+        if norm is not None and not isinstance(norm, nn.BatchNorm1d):
+            out, norm = norm(out), None
+        if self.activation == "relu":
+            return relu_dropout(out, rate, norm)
+        return dropout(F.elu(out if norm is None else batch_norm(out, norm)), rate)

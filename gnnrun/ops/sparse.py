@@ -1,0 +1,108 @@
+"""A CSR matrix whose product with a dense one is fast in both directions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor
+
+
+class Constant(Tensor):
+    """Marks a tensor that is the same in every epoch, so that products with it can be kept."""
+
+    __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+
+
+@dataclass(eq=False)
+class Pattern:
+    """Where a CSR matrix has entries. Indices are int32."""
+
+    indptr: Tensor  # [rows + 1]
+    columns: Tensor  # [entries]
+    shape: tuple[int, int]
+
+    @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.indptr.diff(), output_size=len(self.columns))
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and for each of its entries the position in this one."""
+        (rows, columns), device = self.shape, self.columns.device
+        if device.type == "cpu":  # SciPy's counting sort is several times faster than torch.sort.
+            positions = np.arange(len(self.columns), dtype=np.int32)
+            parts = (positions, self.columns.numpy(), self.indptr.numpy())
+            flipped = sparse.csr_array(parts, shape=self.shape).tocsc()
+            indptr, indices, order = (
+                torch.from_numpy(part) for part in (flipped.indptr, flipped.indices, flipped.data)
+            )
+        else:
+            ordered, order = torch.sort(self.columns, stable=True)
+            bounds = torch.arange(columns + 1, dtype=torch.int32, device=device)
+            indptr, indices = torch.searchsorted(ordered, bounds, out_int32=True), self.rows[order]
+        return Pattern(indptr.int(), indices.int(), (columns, rows)), order.int()
+
+
+class Sparse:
+    """Gradients flow to the dense factor of a product, never to `values`."""
+
+    def __init__(self, pattern: Pattern, values: Tensor) -> None:
+        self.pattern, self.values, self.shape = pattern, values, pattern.shape
+        self._kept: tuple[Constant, Constant] | None = None
+
+    @classmethod
+    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device) -> "Sparse":
+        indptr, columns = (
+            to_device(part.astype(np.int32, copy=False), device)
+            for part in (matrix.indptr, matrix.indices)
+        )
+        return cls(Pattern(indptr, columns, matrix.shape), to_device(matrix.data, device))
+
+    @cached_property
+    def transposed(self) -> "Sparse":
+        pattern, order = self.pattern.transposed
+        return Sparse(pattern, self.values.index_select(0, order))
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        if isinstance(dense, Constant):
+            if self._kept is None or self._kept[0] is not dense:
+                self._kept = dense, self.multiply(dense).as_subclass(Constant)
+            return self._kept[1]
+        if dense.requires_grad and torch.is_grad_enabled():
+            return _Product.apply(self, dense)
+        return self.multiply(dense)
+
+    def multiply(self, dense: Tensor) -> Tensor:
+        """The product, outside autograd. A weighted embedding bag is twice as fast as CSR `mm`."""
+        table = dense.detach().to(self.values.dtype).contiguous()
+        indptr, columns = self.pattern.indptr, self.pattern.columns
+        return torch.embedding_bag(table, columns, indptr, False, 0, False, self.values, True)[0]
+
+    def row_max(self, dense: Tensor) -> Tensor:
+        """For each row, the elementwise maximum over its columns' rows of `dense`; 0 if none."""
+        indptr, columns = self.pattern.indptr.long(), self.pattern.columns.long()
+        return F.embedding_bag(columns, dense, indptr, mode="max", include_last_offset=True)
+
+    def to_dense(self) -> Tensor:
+        dense = self.values.new_zeros(self.shape)
+        dense[self.pattern.rows, self.pattern.columns] = self.values
+        return dense
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Sparse, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return matrix.multiply(dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
+        return None, ctx.matrix.transposed.multiply(grad)

@@ -1,0 +1,108 @@
+"""Work in progress: live bars on a terminal, plain lines otherwise. Goes to standard error."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.table import Column
+
+from gnnrun.report.console import open_console, printable, say
+from gnnrun.results.records import Failure, Progress, Run
+
+LINE_SECONDS = 5  # Between plain lines about the same seed.
+
+
+class Display:
+    def __init__(self, quiet: bool = False) -> None:
+        self.console = open_console(stderr=True, quiet=quiet)
+        self._said: set[tuple[str, str]] = set()
+        self._bars: bars.Progress | None = None
+        self._rows: dict[tuple[str, int] | None, bars.TaskID] = {}
+        self._last_line: dict[tuple[str, int], float] = {}
+        self._done = self._total = 0
+
+    def say(self, text: str, style: str | None = None) -> None:
+        say(self.console, text, style)
+
+    def notes(self, subject: str, notes: Sequence[str]) -> None:
+        for note in notes:
+            if self._is_new(subject, note):
+                self.say(f"{subject}: {note}", "dim")
+
+    def failed(self, label: str, failure: Failure) -> None:
+        """At once, and in full only the first time."""
+        seed = "" if failure.seed is None else f", seed {failure.seed}"
+        message = failure.message if self._is_new("", failure.message) else "as above."
+        self.say(
+            f"{'Not run' if failure.missing_data else 'Failed'}: {label}{seed}: {message}", "red"
+        )
+
+    @contextmanager
+    def running(self, total: int) -> Iterator[None]:
+        self._done, self._total = 0, total
+        if not self.console.is_terminal or total == 0:
+            yield
+            return
+        clipped = Column(
+            no_wrap=True, overflow="ellipsis", max_width=max(20, self.console.width // 3)
+        )
+        self._bars = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False, table_column=clipped),
+            bars.BarColumn(bar_width=min(24, self.console.width // 8)),
+            bars.TextColumn("{task.fields[status]}", markup=False),
+            bars.TimeElapsedColumn(),
+            console=self.console,
+            transient=True,
+            refresh_per_second=5,
+        )
+        self._rows = {}
+        if total > 1:
+            self._rows[None] = self._bars.add_task(
+                "all runs", total=total, status=f"0/{total} done"
+            )
+        try:
+            with self._bars:
+                yield
+        finally:
+            self._bars = None
+
+    def update(self, label: str, seed: int, event: Progress | Run | Failure) -> None:
+        if isinstance(event, Progress):
+            self._advance((label, seed), event)
+            return
+        self._done += 1
+        count = f"{self._done}/{self._total}"
+        if isinstance(event, Failure):
+            self.failed(label, event)
+        elif self._bars is None:
+            validation = (
+                "" if event.val_acc is None else f", validation accuracy {event.val_acc:.1%}"
+            )
+            self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{validation}")
+        if self._bars is not None:
+            if (label, seed) in self._rows:
+                self._bars.remove_task(self._rows.pop((label, seed)))
+            if None in self._rows:
+                self._bars.update(self._rows[None], completed=self._done, status=f"{count} done")
+
+    def _advance(self, key: tuple[str, int], at: Progress) -> None:
+        status = f"epoch {at.epoch}/{at.epochs}"
+        status += f", batch {at.batch}/{at.batches}" if at.batches > 1 else ""
+        scores = at.scores or {}
+        status += f", loss {scores['train_loss']:.3f}" if "train_loss" in scores else ""
+        status += f", val {scores['val_acc']:.1%}" if "val_acc" in scores else ""
+        name, now = printable(f"{key[0]}, seed {key[1]}"), time.monotonic()
+        if self._bars is not None:
+            if key not in self._rows:
+                self._rows[key] = self._bars.add_task(name, total=at.epochs, status=status)
+            completed = at.epoch - 1 + at.batch / at.batches
+            self._bars.update(self._rows[key], completed=completed, status=status)
+        elif now - self._last_line.setdefault(key, now) >= LINE_SECONDS:
+            self._last_line[key] = now
+            self.say(f"{name}: {status}")
+
+    def _is_new(self, subject: str, text: str) -> bool:
+        is_new = (subject, text) not in self._said
+        self._said.add((subject, text))
+        return is_new

@@ -1,0 +1,31 @@
+"""Phrases that every view of a result shares."""
+
+import shlex
+from collections.abc import Sequence
+
+from gnnrun.results.records import Result, Run, Stat
+from gnnrun.results.statistics import what_varies
+
+VAL_LABELS_NOTE = "The validation labels were shown to the model at test."
+
+
+def dataset_name(result: Result) -> str:
+    return result.dataset + (" (generated)" if result.data and result.data.generated else "")
+
+
+def mean_and_spread(stat: Stat | None) -> str:
+    if stat is None:
+        return "–"
+    return f"{100 * stat.mean:.1f}" + (f" ± {100 * stat.std:.1f}" if stat.n > 1 else "")
+
+
+def spread_meaning(runs: Sequence[Run]) -> str:
+    if len(runs) == 1:
+        return f"n = 1 (seed {runs[0].seed}). Add runs=10 for a mean and its spread."
+    return f"Mean ± sample standard deviation over {what_varies(runs)}, n = {len(runs)}."
+
+
+def command(result: Result) -> str:
+    """The command that gives this result again."""
+    folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
+    return shlex.join(["gnnrun", *folders, *result.overrides])

@@ -1,0 +1,1 @@
+"""The stored form of results, and statistics over them. Needs no torch."""

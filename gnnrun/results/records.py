@@ -1,0 +1,134 @@
+"""What the JSON files of an output folder hold. `docs/results.md` describes every field."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+FORMAT = 1
+METRIC_NAMES = {"acc": "accuracy", "f1": "macro-F1", "auc": "ROC-AUC"}
+
+Epoch = dict[str, float]  # One row of history.csv.
+Confusion = list[tuple[int, int, int]]  # (true class, predicted class, nodes), where not zero.
+DegreeBucket = tuple[int, int, int]  # (lowest degree, nodes right, nodes)
+
+
+class Progress(NamedTuple):
+    epoch: int
+    epochs: int
+    batch: int
+    batches: int
+    scores: Epoch | None = None
+
+
+class Run(Struct, kw_only=True, omit_defaults=True):
+    """One finished seed. Scores are fractions."""
+
+    seed: int
+    epochs: int
+    best_epoch: int
+    val_loss: float | None = None
+    val_acc: float | None = None
+    val_f1: float | None = None
+    val_auc: float | None = None
+    test_loss: float
+    test_acc: float
+    test_f1: float
+    test_auc: float | None = None
+    majority_acc: float
+    split: str
+    split_sizes: tuple[int, int, int]
+    parameters: int
+    device: str
+    threads: int
+    processes: int
+    train_seconds: float
+    seconds: float
+    confusion: Confusion
+    by_degree: list[DegreeBucket]
+
+
+class Failure(Struct):
+    seed: int | None  # None where the job could not start.
+    message: str
+    missing_data: bool = False
+
+
+class Stat(Struct):
+    mean: float
+    std: float  # The sample standard deviation; 0 for a single run.
+    n: int
+
+
+class ClassScore(Struct):
+    name: str
+    precision: float
+    recall: float
+    f1: float
+    support: float  # Test nodes, as a mean over the runs.
+
+
+class DataInfo(Struct, kw_only=True):
+    fingerprint: str
+    generated: bool
+    nodes: int
+    edges: int
+    features: int
+    classes: list[str]
+    split: str
+
+
+class Published(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A paper's figure, in percent."""
+
+    mean: float
+    std: float | None = None
+    se: float | None = None  # Where the paper gives a standard error.
+    n: int  # The independent runs or splits behind it.
+    second_hand: bool = False
+
+
+class Cell(Struct, kw_only=True):
+    """A job's place in a paper's table."""
+
+    title: str
+    row: str
+    published: Published | None
+
+
+class Job(Struct, kw_only=True):
+    """One config and its seeds: all that `resume` needs."""
+
+    format: int
+    model: str  # The option chosen for each group, which may be a user's own file.
+    dataset: str
+    overrides: list[str]
+    config_dirs: list[str]
+    seeds: list[int]
+    metric: str
+    tested_with_val_labels: bool
+    cell: Cell | None = None
+    invalid: str | None = None  # Why there is no config.
+    data: DataInfo | None = None  # This and `threads` are set once the data has loaded.
+    threads: int = 0
+    versions: dict[str, str] = {}
+    config: dict[str, Any] = {}
+
+
+class Result(Job, kw_only=True):
+    summary: dict[str, Stat]
+    per_class: list[ClassScore]
+    runs: list[Run]
+    failures: list[Failure]
+    folder: str = ""  # Where it was read from.
+
+    @property
+    def complete(self) -> bool:
+        return not self.failures and len(self.runs) == len(self.seeds)
+
+
+class Sweep(Struct, kw_only=True):
+    format: int
+    jobs: dict[str, Job]  # By subfolder. Empty for a search, which draws them as it goes.
+    search: list[str] | None = None  # The overrides that replay a search.
+    config_dirs: list[str] = []
+    working_dir: str = ""

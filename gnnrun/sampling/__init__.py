@@ -1,0 +1,1 @@
+"""A graph and target nodes -> batches of blocks."""

@@ -1,0 +1,1 @@
+"""The loop, and what it needs: batches, evaluation, stopping, checkpoints and devices."""

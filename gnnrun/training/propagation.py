@@ -1,0 +1,63 @@
+"""Label propagation, and Correct & Smooth. Huang et al. 2021, arXiv:2010.13993."""
+
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.config import CorrectAndSmooth
+from gnnrun.models import label_prop
+from gnnrun.ops.normalization import normalized
+from gnnrun.ops.sparse import Sparse
+
+LARGEST_SCALE = 1000
+
+
+def propagate_labels(
+    adjacency: sparse.csr_array,
+    nodes: Tensor,
+    labels: Tensor,
+    classes: int,
+    options: label_prop.Options,
+) -> Tensor:
+    """Logits for every node, from the `labels` of `nodes`."""
+    start = torch.zeros(adjacency.shape[0], classes, device=labels.device)
+    start[nodes] = F.one_hot(labels, classes).float()
+    return _as_logits(_spread(adjacency, options.normalize, start, options.alpha, options.steps, 0))
+
+
+def correct_and_smooth(
+    adjacency: sparse.csr_array,
+    nodes: Tensor,
+    labels: Tensor,
+    logits: Tensor,
+    options: CorrectAndSmooth,
+) -> Tensor:
+    """Better logits for every node, from the `labels` of `nodes`."""
+    guess, truth = logits.float().softmax(dim=1), F.one_hot(labels, logits.shape[1]).float()
+    error = torch.zeros_like(guess)
+    error[nodes] = truth - guess[nodes]
+    spread = _spread(
+        adjacency, options.correct_normalize, error, options.correct_alpha, options.steps, -1
+    )
+    # Each node's correction is scaled to the size of the mean known error.
+    scale = error[nodes].abs().sum(dim=1).mean() / spread.abs().sum(dim=1, keepdim=True)
+    guess += torch.where(scale <= LARGEST_SCALE, scale, 1) * spread
+    guess[nodes] = truth
+    return _as_logits(
+        _spread(adjacency, options.smooth_normalize, guess, options.smooth_alpha, options.steps, 0)
+    )
+
+
+def _spread(
+    adjacency: sparse.csr_array, how: str, start: Tensor, alpha: float, steps: int, floor: float
+) -> Tensor:
+    matrix = Sparse.from_scipy(normalized(adjacency, how), start.device)
+    out = start
+    for _ in range(steps):
+        out = (matrix @ out).lerp_(start, 1 - alpha).clamp_(floor, 1)
+    return out
+
+
+def _as_logits(scores: Tensor) -> Tensor:
+    return (scores + 1e-30).log()  # A node that no label reaches gets equal chances.

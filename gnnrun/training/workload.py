@@ -1,0 +1,69 @@
+"""Rough sizes of a run, from which its threads and memory are planned."""
+
+from gnnrun.config import Config, NeighborSampler
+from gnnrun.data.graph import Graph, stored_values
+from gnnrun.machine import cores, require_memory
+from gnnrun.ops.features import SPARSE_COST
+from gnnrun.sampling.blocks import Batch
+
+WORK_PER_THREAD = 5e8  # Multiply-adds in a forward pass. With less, a second thread gains little.
+MOST_THREADS = 16
+PROCESS_BYTES = 5e8
+
+
+def threads_for(config: Config, graph: Graph) -> int:
+    """Depends on the work and the machine alone, because it can change floating-point sums."""
+    if config.trainer.threads != "auto":
+        return config.trainer.threads
+    layers, width = _shape(config, graph)
+    values = stored_values(graph.features)
+    first = values.size * (SPARSE_COST if values.ndim == 1 else 1)
+    per_layer = graph.adjacency.nnz * SPARSE_COST + graph.num_nodes * width
+    work = (first + max(layers, 1) * per_layer) * width
+    return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
+
+
+def likely_bytes(config: Config, graph: Graph) -> int:
+    """A generous guess at one worker's peak, to limit how many run at once."""
+    layers, width = _shape(config, graph)
+    activations = 4 * graph.num_nodes * width * (4 + 3 * layers)
+    data = 3 * stored_values(graph.features).nbytes + 100 * graph.adjacency.nnz
+    return int(PROCESS_BYTES + activations + data + _weight_bytes(config, graph))
+
+
+def require_room_for_weights(config: Config, graph: Graph) -> None:
+    require_memory(
+        _weight_bytes(config, graph), "This model", "Lower model.hidden or model.layers."
+    )
+
+
+def require_room_for_batch(config: Config, batch: Batch, gpu_bytes: int | None) -> None:
+    """Every hidden layer's output is kept for the backward pass, which then needs two more."""
+    layers, width = config.model.size
+    rows = [batch.x.shape[0], *(block.edges.shape[0] for block in batch.blocks)]
+    hidden = [rows[min(index + 1, len(rows) - 1)] for index in range(layers)]
+    needed = 4 * width * (sum(hidden) + 2 * max(hidden, default=0))
+    require_memory(needed, "Full-batch training", memory_remedy(config), gpu_bytes)
+
+
+def memory_remedy(config: Config) -> str:
+    if isinstance(config.sampler, NeighborSampler):
+        return "Lower sampler.batch_size, sampler.fanouts, sampler.eval_edges or model.hidden."
+    if not config.model.trains:
+        return "Use device=cpu, or a machine with more memory."
+    return (
+        "Use sampler=neighbor, or lower model.hidden."
+        if config.model.hops
+        else "Lower model.hidden."
+    )
+
+
+def _shape(config: Config, graph: Graph) -> tuple[int, int]:
+    layers, width = config.model.size
+    return layers, width if layers else len(graph.classes)
+
+
+def _weight_bytes(config: Config, graph: Graph) -> int:
+    """Weights, their gradients and Adam's two moments."""
+    layers, width = _shape(config, graph)
+    return 16 * width * (graph.num_features + max(layers - 1, 0) * width)

@@ -1,0 +1,148 @@
+"""Plain dictionaries of settings -> the typed `Config`, or one message saying what is wrong."""
+
+import dataclasses
+import importlib
+import importlib.util
+import pkgutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+
+from gnnrun.config import SCHEMAS, Config, NeighborSampler, Session, Trainer
+from gnnrun.errors import GnnrunError, suggest
+
+Settings = dict[str, Any]
+_GROUPS = (*SCHEMAS, "model")
+_PLAIN_TYPES = {bool: "true or false", str: "text", Path: "a path", NoneType: "null"}
+
+
+def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
+    """`typed` holds the keys and groups given on the command line."""
+    session = parse_session(settings)
+    trainer = parse_fields(Trainer, _section(settings, "trainer"), "trainer.")
+    groups = {group: parse_group(group, settings, typed) for group in _GROUPS}
+    config = Config(**vars(session), **groups, trainer=trainer)
+    _check_combination(config)
+    return config
+
+
+def parse_session(settings: Settings) -> Session:
+    sections = (*_GROUPS, "trainer", "recipe", "experiment")
+    known = [*_fields(Session), *sections]
+    for key in settings.keys() - set(known):
+        nested = [
+            f"{name}.{key}" for name in sections[:-2] if key in _section(settings, name)
+        ]  # `lr=0.1` for `optimizer.lr=0.1`
+        hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
+        raise GnnrunError(f"There is no setting or group {key}. {hint}")
+    return parse_fields(Session, {k: v for k, v in settings.items() if k not in sections}, "")
+
+
+def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> Any:
+    values = dict(_section(settings, group))
+    selector = "reader" if group == "dataset" else "name"
+    choice = str(values.get(selector))
+    schemas = _model_schemas() if group == "model" else SCHEMAS[group]
+    if choice not in schemas:
+        raise GnnrunError(f"There is no {group}.{selector} {choice}. {suggest(choice, schemas)}")
+    schema = schemas[choice]
+    known = _fields(schema)
+    for key in [key for key in values if key not in known]:
+        owners = [name for name, other in schemas.items() if key in _fields(other)]
+        if owners and f"{group}.{key}" not in typed and (group in typed or group != "model"):
+            del values[key]  # A default or a recipe set it for an option that was then replaced.
+        elif "arguments" in known:
+            values["arguments"] = {**values.get("arguments", {}), key: values.pop(key)}
+        elif owners:
+            raise GnnrunError(
+                f"{group}.{key} is not a setting of {group}={choice}. Remove it, or choose "
+                f"{group}={' or '.join(owners)}."
+            )
+    return parse_fields(schema, values, f"{group}.")
+
+
+def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
+    fields = _fields(schema)
+    for key in values.keys() - fields.keys():
+        hint = suggest(f"{prefix}{key}", [prefix + name for name in fields])
+        raise GnnrunError(f"There is no setting {prefix}{key}. {hint}")
+    parsed = {}
+    for key, field in fields.items():
+        if values.get(key, "???") != "???":
+            parsed[key] = _convert(values[key], field.type, prefix + key)
+        elif field.default is dataclasses.MISSING is field.default_factory:
+            raise GnnrunError(f"{prefix}{key} is required. Add {prefix}{key}=... to the command.")
+    return schema(**parsed)
+
+
+def to_settings(config: Config) -> Settings:
+    """The inverse of `parse_config`, with absolute paths."""
+    return msgspec.to_builtins(dataclasses.asdict(config), enc_hook=str)
+
+
+def _section(settings: Settings, name: str) -> Settings:
+    section = settings.get(name)
+    if not isinstance(section, dict):
+        raise GnnrunError(
+            f"{name} holds several settings. Set one of them, as in {name}.KEY=VALUE."
+        )
+    return section
+
+
+def _fields(schema: type) -> dict[str, dataclasses.Field[Any]]:
+    return {field.name: field for field in dataclasses.fields(schema)}
+
+
+def _model_schemas() -> dict[str, type]:
+    """Each module of `models/` that defines `Options` is a model family."""
+    folder = Path(__file__).with_name("models")
+    names = [module.name for module in pkgutil.iter_modules([str(folder)])]
+    modules = {name: importlib.import_module(f"gnnrun.models.{name}") for name in names}
+    return {name: module.Options for name, module in modules.items() if hasattr(module, "Options")}
+
+
+def _convert(value: Any, annotation: Any, key: str) -> Any:
+    for alternative in _alternatives(annotation):
+        try:
+            if alternative is Path:
+                return Path(msgspec.convert(value, str)).expanduser().absolute()
+            if alternative is str and type(value) is int:
+                return str(value)
+            return msgspec.convert(value, alternative, strict=False)  # So that 1e6 is a count.
+        except msgspec.ValidationError:
+            continue
+    hint = f" {suggest(value, get_args(annotation))}" if get_origin(annotation) is Literal else ""
+    raise GnnrunError(f"{key} must be {_describe(annotation)}, not {value!r}.{hint}")
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _describe(annotation: Any) -> str:
+    origin, args = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return ", or ".join(map(_describe, args))
+    if origin is Annotated:
+        return args[1].description or _describe(args[0])
+    if origin is Literal:
+        return " or ".join(args)
+    if origin is list:
+        return f"a [list] in which each item is {_describe(args[0])}"
+    return _PLAIN_TYPES.get(annotation, "a mapping")
+
+
+def _check_combination(config: Config) -> None:
+    model = config.model
+    if isinstance(config.sampler, NeighborSampler):
+        if not model.trains or model.hops == 0:
+            reason = "reads no neighbours" if model.trains else "does not train"
+            raise GnnrunError(
+                f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
+            )
+        config.sampler.per_hop(model.hops)
+    if config.logger.name == "tensorboard" and not importlib.util.find_spec("tensorboard"):
+        raise GnnrunError("logger=tensorboard needs TensorBoard: pip install tensorboard")
