@@ -73,6 +73,7 @@ class PlanetoidDataset(HostedDataset):
 class OgbDataset(HostedDataset):
     split: str
     class_names: str | None
+    require_features: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,8 +104,10 @@ class TableDataset(Dataset):
     split: str | None
     features: Path | None
     ignore: list[str]
+    unlabelled: list[str] | None
     drop_dangling: bool
     encoding: str
+    decimal: Literal["point", "comma"] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +124,7 @@ class StoredSplit(Split):
 class RandomSplit(Split):
     seed: Whole
     fixed: bool
+    cycle: Count | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +147,6 @@ class PerClassSplit(RandomSplit):
     val: Whole
     test: Count | Literal["rest"]
     val_per_class: bool
-    runs_per_split: Count
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,17 +9,18 @@ import psutil
 
 from gnnrun.errors import GnnrunError
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # From glibc's malloc.h.
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
 def tune_process() -> None:
     """For processes that are ours alone. Call it before torch is imported."""
-    # Page faults on fresh tensors would be a third of a large graph's epoch: ask for huge pages,
-    # and have malloc keep freed memory for the next tensor.
+    # Without huge pages, faults on fresh tensors are a third of a large graph's epoch.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # Have malloc keep mid-sized tensors' memory for the next epoch, instead of faulting it in again.
     if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     # Idle OpenMP threads would spin for milliseconds, on cores that our own kernels need.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
@@ -43,8 +44,7 @@ def free_memory() -> int:
 
 def require_memory(needed: float, what: str, remedy: str, available: int | None = None) -> None:
     """Refuse now what the system would otherwise kill later. `needed` must be a lower bound."""
-    if available is None:  # What malloc has kept from earlier work can be used again.
-        available = free_memory() + psutil.Process().memory_info().rss
+    available = free_memory() if available is None else available
     if needed > available:
         raise GnnrunError(
             f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "

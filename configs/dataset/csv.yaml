@@ -12,5 +12,7 @@ weight: null  # none ignores a weight column.
 split: null  # Holds train, val or test. none ignores a split column.
 features: null  # A .npy or .npz matrix with one row for each row of the node table.
 ignore: []  # Columns that must not become features.
+unlabelled: null  # Label values that, like an empty cell, mark a node to predict: [NA,unknown].
 drop_dangling: false  # Drop edges to nodes that the node table lacks.
-encoding: utf-8  # Of text files, by Python's name: cp1252, utf-16, ...
+encoding: utf-8  # Of text files without a byte-order mark: cp1252, shift_jis, ...
+decimal: null  # point or comma, where the numbers themselves do not show which.

@@ -6,3 +6,4 @@ folder: OGB/ogbn_arxiv
 url: https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip
 split: time
 class_names: mapping/labelidx2arxivcategeory.csv.gz
+require_features: true  # false makes do without the feature file, if only that is missing.

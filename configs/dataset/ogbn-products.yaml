@@ -6,3 +6,4 @@ folder: OGB/ogbn_products
 url: https://snap.stanford.edu/ogb/data/nodeproppred/products.zip
 split: sales_ranking
 class_names: null
+require_features: true  # false makes do without the feature file, if only that is missing.

@@ -5,4 +5,3 @@ train: 20  # Per class.
 val: 500
 test: 1000  # Or rest.
 val_per_class: false  # Count val per class too.
-runs_per_split: 1  # Consecutive seeds that share a split.

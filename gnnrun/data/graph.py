@@ -80,7 +80,9 @@ def compact(features: Any) -> Matrix:
     stored = features.nnz if is_sparse else np.count_nonzero(features)
     with np.errstate(over="ignore"):  # `check` reports what overflows.
         if stored < SPARSE_BELOW * features.shape[0] * features.shape[1]:
-            return sparse.csr_array(features, dtype=np.float32)
+            matrix = sparse.csr_array(features, dtype=np.float32)
+            matrix.sum_duplicates()
+            return matrix
         return np.ascontiguousarray(features.toarray() if is_sparse else features, np.float32)
 
 
@@ -140,9 +142,14 @@ def check(graph: Graph) -> None:
         )
 
 
-def digest(arrays: Iterable[np.ndarray]) -> str:
+def digest(matrices: Iterable[Matrix]) -> str:
     hasher = hashlib.sha256()
-    for array in arrays:
-        hasher.update(str(array.shape).encode())
-        hasher.update(np.ascontiguousarray(array).data)
+    for matrix in matrices:
+        hasher.update(str(tuple(map(int, matrix.shape))).encode())
+        is_dense = isinstance(matrix, np.ndarray)
+        indices = (
+            () if is_dense else (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
+        )
+        for array in (stored_values(matrix), *indices):
+            hasher.update(np.ascontiguousarray(array).data)
     return hasher.hexdigest()[:16]

@@ -31,7 +31,7 @@ def draw_split(graph: Graph, split: config.Split, seed: int) -> NodeSplit:
     elif isinstance(split, config.TorchSplit):
         parts = _per_class_by_torch(graph, split.seed)
     elif isinstance(split, config.PerClassSplit):
-        parts = _per_class(graph, split, _shuffled(graph, split, seed // split.runs_per_split))
+        parts = _per_class(graph, split, _shuffled(graph, split, seed))
     else:
         assert isinstance(split, config.RatioSplit)
         parts = _ratio(graph, split, _shuffled(graph, split, seed))
@@ -67,7 +67,9 @@ def _resolve(graph: Graph, split: config.Split) -> config.Split:
         return split
     if graph.splits is not None:
         return config.StoredSplit(name="public", index=None)
-    return config.RatioSplit(name="ratio", seed=0, fixed=False, train=0.6, val=0.2, stratified=True)
+    return config.RatioSplit(
+        name="ratio", seed=0, fixed=False, cycle=None, train=0.6, val=0.2, stratified=True
+    )
 
 
 def _stored(graph: Graph, split: config.StoredSplit, seed: int) -> Parts:
@@ -84,8 +86,9 @@ def _stored(graph: Graph, split: config.StoredSplit, seed: int) -> Parts:
     return np.flatnonzero(train), np.flatnonzero(roles == VAL), np.flatnonzero(roles == TEST)
 
 
-def _shuffled(graph: Graph, split: config.RandomSplit, draw: int) -> np.ndarray:
-    rng = np.random.default_rng([split.seed, 0 if split.fixed else draw])
+def _shuffled(graph: Graph, split: config.RandomSplit, seed: int) -> np.ndarray:
+    draw = 0 if split.fixed else seed % split.cycle if split.cycle else seed
+    rng = np.random.default_rng([split.seed, draw])
     return rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
 
 

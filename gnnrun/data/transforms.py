@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config import Dataset
-from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest, stored_values
+from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:
@@ -23,8 +23,8 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
         graph = _subgraph(graph, component == np.bincount(component).argmax())
     # Direction and feature scaling are choices about the model, so they leave this unchanged.
     edges = graph.adjacency
-    parts = [graph.labels, edges.indptr, edges.indices, edges.data, stored_values(graph.features)]
-    graph = replace(graph, fingerprint=digest(parts))
+    parts = (graph.features, edges, graph.labels, graph.splits, graph.ids)
+    graph = replace(graph, fingerprint=digest(part for part in parts if part is not None))
     if dataset.undirected:
         graph = replace(graph, adjacency=edges.maximum(edges.T).tocsr())
     return _normalize(graph, dataset.normalize)

@@ -1,9 +1,50 @@
 """The Python interface."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from gnnrun.errors import GnnrunError
 from gnnrun.results.records import Result
 
 
-def run(*overrides: str) -> Result:
-    raise NotImplementedError
+def run(
+    *overrides: Any,
+    data: Any = None,
+    config_dir: str | Path | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Result:
+    """Run one experiment, as the command would, and return its result.
+
+        gnnrun.run("model=gat", "dataset=cora", "optimizer.lr=0.005", runs=5)
+        gnnrun.run({"model": "sage", "model.hidden": 128}, data=my_pyg_data)
+
+    Overrides are `KEY=VALUE` strings, lists of them, or dictionaries. A PyG `Data` object is used
+    with its edges as they are, and is saved with the results. Raises `GnnrunError` for bad input
+    or a failed run.
+    """
+    from gnnrun.launch.catalog import Catalog
+    from gnnrun.launch.compose import Composer
+    from gnnrun.launch.overrides import key_of, quote_text
+    from gnnrun.launch.sessions import run_one
+    from gnnrun.report.progress import Display
+
+    words: list[str] = []
+    for item in (*overrides, settings):
+        if isinstance(item, (str, list, tuple)):
+            words += [item] if isinstance(item, str) else item
+        elif isinstance(item, Mapping):
+            words += [f"{key}={'null' if value is None else value}" for key, value in item.items()]
+        else:
+            data = item
+    if data is not None:
+        if "dataset" in map(key_of, words):
+            raise GnnrunError("Give either a Data object or dataset=..., not both.")
+        words = ["dataset=npz", "dataset.path=graph.npz", "dataset.undirected=false", *words]
+
+    composer = Composer(Catalog([Path(config_dir)] if config_dir else []))
+    result = run_one(composer, quote_text(words), Display(quiet), data)
+    if result.failures:
+        raise GnnrunError(f"{result.failures[0].message}\nWhat finished is in {result.folder}.")
+    return result

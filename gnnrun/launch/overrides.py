@@ -49,7 +49,7 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
                 f"{name} would have no effect. Of Hydra's own settings, gnnrun takes hydra.run, "
                 "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
             )
-        if name == "dataset.ignore":
+        if name in ("dataset.ignore", "dataset.unlabelled") and value != "null":
             items = value.removeprefix("[").removesuffix("]").split(",")
             value = f"[{','.join(_quote(item.strip()) for item in items if item.strip())}]"
         elif name in text_keys and equals:

@@ -110,10 +110,10 @@ class Runner(ExitStack):
             return []
         from gnnrun.training.workload import likely_bytes
 
-        had_data = job.data is not None
         config, graph, devices = self.prepare(job)
-        if not had_data:
-            write_job(folder, job)
+        write_job(folder, job)
+        if graph.encoding:
+            folders.write_record(folder / folders.ENCODING, graph.encoding)
         size = likely_bytes(config, graph)
         label += " (generated data)" if graph.generated else ""
         return [

@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
+from gnnrun.data.readers import pyg
 from gnnrun.errors import GnnrunError
+from gnnrun.files import atomic_writer
 from gnnrun.launch.compose import Composed, Composer, output_folder, translated_errors
 from gnnrun.launch.jobs import plan_job, write_job
 from gnnrun.launch.overrides import key_of
@@ -21,16 +24,33 @@ from gnnrun.results.records import FORMAT, Job, Result, Sweep
 from gnnrun.targets import require_trust
 
 
-def run_one(composer: Composer, overrides: Sequence[str], display: Display) -> Result:
+def run_one(
+    composer: Composer, overrides: Sequence[str], display: Display, data: Any = None
+) -> Result:
+    """A PyG `data` object is saved in the run's folder, under the name that `dataset.path` has."""
     config = composer.load(overrides)
     if config.hydra.runtime.choices["search"] or config.hydra.runtime.choices["cluster"]:
         raise GnnrunError("search= and cluster= apply to sweeps. Add -m.")
     job = plan_job(Composed.of(config, config.hydra), composer.catalog.own_folders)
     with Runner(display) as runner:
-        runner.prepare(job)  # Bad data is reported before any folder is made.
+        arrays = None if data is None else pyg.to_arrays(data)
+        if arrays is None:
+            runner.prepare(job)  # Bad data is reported before any folder is made.
         with new_folder(*output_folder(config, overrides, sweep=False), display) as folder:
+            if arrays:
+                _keep_graph(arrays, folder, job)
             write_job(folder, job)
             return runner.run({folder: job})[0]
+
+
+def _keep_graph(arrays: dict[str, Any], folder: Path, job: Job) -> None:
+    path = folder.absolute() / Path(job.config["dataset"]["path"]).name
+    with atomic_writer(path) as file:
+        np.savez(file, **arrays)
+    job.config["dataset"]["path"] = str(path)
+    job.overrides = [
+        f"dataset.path={path}" if key_of(each) == "dataset.path" else each for each in job.overrides
+    ]
 
 
 def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
@@ -138,7 +158,7 @@ def new_folder(wanted: Path, numbered: bool, display: Display) -> Iterator[Path]
 
 
 @contextmanager
-def held(folder: Path, display: Display) -> Iterator[None]:
+def held(folder: Path, display: Display) -> Iterator[Path]:
     """Keep other commands out of `folder`, and say how to go on if the work is cut short."""
     try:
         lock = FileLock(folder / ".lock", timeout=0).acquire()
@@ -148,7 +168,7 @@ def held(folder: Path, display: Display) -> Iterator[None]:
         ) from error
     with lock:
         try:
-            yield
+            yield folder
         except (KeyboardInterrupt, OSError):
             display.say(f"Stopped. To go on: {folders.resume_command(folder)}")
             raise

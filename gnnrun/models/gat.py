@@ -14,7 +14,7 @@ from gnnrun.models.linear import glorot_bound, uniform
 from gnnrun.models.skeleton import Place, Skeleton, Stage
 from gnnrun.ops.attention import edge_softmax, edge_sum, weighted_sum
 from gnnrun.ops.dropout import dropout
-from gnnrun.ops.features import Features, densify
+from gnnrun.ops.features import Features, affine, densify
 from gnnrun.ops.normalization import with_self_loops
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import Block
@@ -71,8 +71,9 @@ class GraphAttention(Layer):
         """Each node's [nodes, heads] score as a source and as a target."""
         # One product with a block-diagonal matrix is far faster than many short sums.
         identity = torch.eye(self.heads, dtype=self.scorer.dtype, device=values.device)
-        as_source, as_target = (self.scorer[..., None] * identity[:, None]).flatten(1, 2)
-        return values.flatten(1) @ as_source, values.flatten(1) @ as_target
+        blocks = (self.scorer[..., None] * identity[:, None]).flatten(1, 2)
+        as_source, as_target = affine(values.flatten(1), torch.cat([*blocks], dim=1)).chunk(2, 1)
+        return as_source.contiguous(), as_target.contiguous()
 
     def attend(self, block: Block, as_source: Tensor, as_target: Tensor, values: Tensor) -> Tensor:
         pattern = block.edges.pattern

@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.config import Count, Depth, NonNegative, Rate, Share
+from gnnrun.config import Count, Depth, NonNegative, Rate
 from gnnrun.models.base import Layer, Model, ModelOptions
 from gnnrun.models.linear import Linear, uniform
 from gnnrun.models.skeleton import Stage
@@ -24,7 +24,7 @@ class Options(ModelOptions):
     hidden: Count
     dropout: Rate
     input_dropout: Rate
-    alpha: Share
+    alpha: Rate
     theta: NonNegative
 
     @property
@@ -57,9 +57,12 @@ class DeepConvolution(Layer):
         options, initial = self.options, densify(x)
         rate = options.dropout * self.training
         identity = torch.eye(options.hidden, dtype=self.weights[0].dtype, device=initial.device)
-        out = dropout(initial, rate)
+        # (1-α)Âh + αh₀ = (1-α)(Âh + α/(1-α) h₀), and the outer factor goes into the small matrix.
+        out, initial = dropout(initial, rate), initial * (options.alpha / (1 - options.alpha))
         for depth, (weight, block) in enumerate(zip(self.weights, blocks, strict=True), start=1):
-            out, initial = block.edges @ out, block.targets(initial)
+            initial = block.targets(initial)
             mapping = identity.lerp(weight, math.log(options.theta / depth + 1))
-            out = relu_dropout(out.lerp(initial.to(out.dtype), options.alpha) @ mapping, rate)
+            out = relu_dropout(
+                (block.edges @ out + initial) @ (mapping * (1 - options.alpha)), rate
+            )
         return out

@@ -10,7 +10,7 @@ from gnnrun.config import Depth
 from gnnrun.models.base import Layer
 from gnnrun.models.linear import Linear
 from gnnrun.models.skeleton import Place, Skeleton
-from gnnrun.ops.features import Features
+from gnnrun.ops.features import Features, affine
 from gnnrun.ops.normalization import renormalized
 from gnnrun.ops.sparse import Constant
 from gnnrun.sampling.blocks import Block
@@ -40,7 +40,7 @@ class SimpleConvolution(Layer):
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         # Constant features are propagated once and kept; others are narrower once transformed.
         constant = isinstance(x, Constant)
-        out = x if isinstance(x, Constant) else x @ self.linear.weight
+        out = x if isinstance(x, Constant) else affine(x, self.linear.weight)
         for block in blocks:
             out = block.edges @ out
         if constant:

@@ -85,8 +85,9 @@ class _EdgeDot(torch.autograd.Function):
 class _EdgeSoftmax(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, scores: Tensor) -> Tensor:
-        out = scores.new_empty(scores.shape)
-        weights = _run("edge_softmax", pattern, 16 * scores.shape[1], out, scores)
+        weights, heads = scores.new_empty(scores.shape), scores.shape[1]
+        _run("subtract_row_max", pattern, heads, weights, scores)
+        _run("divide_by_row_sum", pattern, heads, weights.exp_())  # Torch's exp is vectorised.
         ctx.pattern = pattern
         ctx.save_for_backward(weights)
         return weights

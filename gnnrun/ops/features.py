@@ -32,11 +32,20 @@ def densify(x: Features) -> Tensor:
     return x if isinstance(x, Tensor) else x.to_dense()
 
 
-def affine(x: Features, weight: Tensor, offset: Tensor | None) -> Tensor:
-    """`x @ weight + offset`"""
-    if offset is None:
+def affine(x: Features, weight: Tensor, offset: Tensor | None = None) -> Tensor:
+    """`x @ weight + offset`. An offset with rows of its own may be overwritten."""
+    if not isinstance(x, Tensor):
+        product = x @ weight
+    elif x.is_cpu and 1 < weight.shape[1] < 16 and x.numel() > 10_000:
+        # With so few columns MKL is 3 to 8 times faster transposed, in the backward pass too.
+        product = (weight.T.contiguous() @ x.T).T.contiguous()
+    elif offset is None:
         return x @ weight
-    return torch.addmm(offset, x, weight) if isinstance(x, Tensor) else x @ weight + offset
+    elif offset.ndim == 2 and offset.dtype == x.dtype == weight.dtype:
+        return offset.addmm_(x, weight)
+    else:
+        return torch.addmm(offset, x, weight)
+    return product if offset is None else product + offset
 
 
 def propagate(edges: Sparse, x: Features, weight: Tensor, offset: Tensor | None) -> Tensor:
@@ -48,5 +57,5 @@ def propagate(edges: Sparse, x: Features, weight: Tensor, offset: Tensor | None)
         transform_first = per_column * outputs + sources * inputs * outputs
         if isinstance(x, Constant) or aggregate_first <= transform_first:
             return affine(edges @ x, weight, offset)
-    aggregated = edges @ (x @ weight)
+    aggregated = edges @ affine(x, weight)
     return aggregated if offset is None else aggregated + offset

@@ -92,12 +92,18 @@ def gradient_moments(start: int, stop: int, grad: Array, x: Array, y: Array) -> 
 
 
 @kernel
+def _entries(indptr: Array, row: int) -> range:
+    """Unsigned, as are the columns below, so that indexing needs no test for negatives."""
+    return range(np.uint64(indptr[row]), np.uint64(indptr[row + np.uint64(1)]))
+
+
+@kernel
 def edge_dot(
     start: int, stop: int, indptr: Array, columns: Array, a: Array, b: Array, out: Array
 ) -> None:
-    for row in range(start, stop):
-        for edge in range(indptr[row], indptr[row + 1]):
-            column = columns[edge]
+    for row in range(np.uint64(start), np.uint64(stop)):
+        for edge in _entries(indptr, row):
+            column = np.uint32(columns[edge])
             for head in range(a.shape[1]):
                 total = np.float32(0)
                 for j in range(a.shape[2]):
@@ -106,31 +112,38 @@ def edge_dot(
 
 
 @kernel
-def edge_softmax(start: int, stop: int, indptr: Array, scores: Array, out: Array) -> None:
-    for row in range(start, stop):
-        edges = range(indptr[row], indptr[row + 1])
+def subtract_row_max(start: int, stop: int, indptr: Array, scores: Array, out: Array) -> None:
+    for row in range(np.uint64(start), np.uint64(stop)):
         for head in range(scores.shape[1]):
-            largest, total = np.float32(-np.inf), np.float32(0)
-            for edge in edges:
-                largest = max(largest, scores[edge, head])
-            for edge in edges:
-                out[edge, head] = np.exp(scores[edge, head] - largest)
+            largest = np.float32(-np.inf)
+            for edge in _entries(indptr, row):
+                largest = scores[edge, head] if scores[edge, head] > largest else largest
+            for edge in _entries(indptr, row):
+                out[edge, head] = scores[edge, head] - largest
+
+
+@kernel
+def divide_by_row_sum(start: int, stop: int, indptr: Array, out: Array) -> None:
+    for row in range(np.uint64(start), np.uint64(stop)):
+        for head in range(out.shape[1]):
+            total = np.float32(0)
+            for edge in _entries(indptr, row):
                 total += out[edge, head]
-            for edge in edges:
-                out[edge, head] /= total
+            inverse = np.float32(1) / total
+            for edge in _entries(indptr, row):
+                out[edge, head] *= inverse
 
 
 @kernel
 def edge_softmax_backward(
     start: int, stop: int, indptr: Array, weights: Array, grad: Array, out: Array
 ) -> None:
-    for row in range(start, stop):
-        edges = range(indptr[row], indptr[row + 1])
+    for row in range(np.uint64(start), np.uint64(stop)):
         for head in range(weights.shape[1]):
             mean = np.float32(0)
-            for edge in edges:
+            for edge in _entries(indptr, row):
                 mean += weights[edge, head] * grad[edge, head]
-            for edge in edges:
+            for edge in _entries(indptr, row):
                 out[edge, head] = weights[edge, head] * (grad[edge, head] - mean)
 
 
@@ -138,10 +151,10 @@ def edge_softmax_backward(
 def weighted_sum(
     start: int, stop: int, indptr: Array, columns: Array, weights: Array, values: Array, out: Array
 ) -> None:
-    for row in range(start, stop):
-        out[row] = 0
-        for edge in range(indptr[row], indptr[row + 1]):
-            column = columns[edge]
+    out[start:stop] = 0
+    for row in range(np.uint64(start), np.uint64(stop)):
+        for edge in _entries(indptr, row):
+            column = np.uint32(columns[edge])
             for head in range(values.shape[1]):
                 weight = weights[edge, head]
                 for j in range(values.shape[2]):

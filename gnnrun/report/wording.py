@@ -1,5 +1,6 @@
 """Phrases that every view of a result shares."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -29,3 +30,16 @@ def command(result: Result) -> str:
     """The command that gives this result again."""
     folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
     return shlex.join(["gnnrun", *folders, *result.overrides])
+
+
+def short_number(text: str) -> str:
+    """A search draws values like 0.012345678901; the command keeps them whole."""
+    return f"{float(text):.3g}" if re.fullmatch(r"\d\.\d{7,}(e-\d+)?", text) else text
+
+
+def defuse(text: str) -> str:
+    """For a CSV cell: a leading apostrophe stops a spreadsheet from running it as a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return (
+        f"'{text}" if is_formula and not re.fullmatch(r"-\d+(\.\d+)?(e[+-]?\d+)?", text) else text
+    )

@@ -18,7 +18,7 @@ from gnnrun.results.records import FORMAT, Epoch, Failure, Job, Result, Run, Swe
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
-JOB, RESULT, SWEEP = "job.json", "result.json", "sweep.json"
+JOB, RESULT, SWEEP, ENCODING = "job.json", "result.json", "sweep.json", "encoding.json"
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -114,6 +114,13 @@ def read_job(folder: Path) -> Job:
 
 def read_sweep(folder: Path) -> Sweep:
     return _read_record(folder / SWEEP, Sweep, "Its job folders can still be resumed one by one.")
+
+
+def read_encoding(folder: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode((folder / ENCODING).read_bytes(), type=dict)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Damaged(f"{folder / ENCODING} is damaged. Restore it, or train again.") from error
 
 
 def read_result(folder: Path) -> Result:

@@ -93,6 +93,7 @@ class Cell(Struct, kw_only=True):
     title: str
     row: str
     published: Published | None
+    changes: list[str]  # Overrides that depart from the recipe.
 
 
 class Job(Struct, kw_only=True):
@@ -120,6 +121,10 @@ class Result(Job, kw_only=True):
     runs: list[Run]
     failures: list[Failure]
     folder: str = ""  # Where it was read from.
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={stat.mean:.4f}" for name, stat in self.summary.items())
+        return f"Result({self.model} on {self.dataset}, n={len(self.runs)}, {scores})"
 
     @property
     def complete(self) -> bool:

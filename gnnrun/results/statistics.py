@@ -56,11 +56,6 @@ def independent_scores(runs: Sequence[Run], name: str) -> dict[object, float]:
     return {(run.split, run.seed): getattr(run, name) for run in runs}
 
 
-def standard_error(runs: Sequence[Run], name: str) -> float | None:
-    values = list(independent_scores(runs, name).values())
-    return float(np.std(values, ddof=1) / len(values) ** 0.5) if len(values) > 1 else None
-
-
 def what_varies(runs: Sequence[Run]) -> str:
     splits = len({run.split for run in runs})
     return "seeds" if splits <= 1 else "seeds and splits"

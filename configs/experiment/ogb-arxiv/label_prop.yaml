@@ -3,4 +3,5 @@
 defaults:
   - override /dataset: ogbn-arxiv
   - override /model: label_prop
+dataset: {require_features: false}
 model: {steps: 50, alpha: 0.9, normalize: column}

@@ -14,11 +14,16 @@ from gnnrun.data.graph import UNLABELLED, Graph, build_adjacency, splits_from_ma
 from gnnrun.errors import GnnrunError
 
 
+FEATURES = "raw/node-feat.csv.gz"
+
+
 def locate(dataset: OgbDataset, data_dir: Path) -> list[Path]:
-    names = [f"raw/{name}.csv.gz" for name in ("edge", "node-label", "node-feat")]
+    folder = data_dir / dataset.folder
+    names = ["raw/edge.csv.gz", "raw/node-label.csv.gz"]
     names += [f"split/{dataset.split}/{name}.csv.gz" for name in ("train", "valid", "test")]
     names += [dataset.class_names] if dataset.class_names else []
-    return fetch_archive(data_dir / dataset.folder, dataset.url, names)
+    files = fetch_archive(folder, dataset.url, names + [FEATURES] * dataset.require_features)
+    return files[: len(names)] + [path for path in [folder / FEATURES] if path.exists()]
 
 
 def read(dataset: OgbDataset, files: list[Path], data_dir: Path) -> Graph:
@@ -26,14 +31,14 @@ def read(dataset: OgbDataset, files: list[Path], data_dir: Path) -> Graph:
     if labels.shape[1] != 1:
         raise GnnrunError(f"{dataset.name} has several labels per node. Use a single-label set.")
     labels = np.nan_to_num(labels[:, 0], nan=UNLABELLED).astype(np.int64)
-    nodes = np.arange(len(labels))
-    names = _table(files[6], object, header=0)[:, 1] if files[6:] else range(labels.max() + 1)
+    nodes, features = np.arange(len(labels)), data_dir / dataset.folder / FEATURES
+    names = _table(files[5], object, 0)[:, 1] if dataset.class_names else range(labels.max() + 1)
     return Graph(
-        features=_table(files[2], np.float32),
+        features=_table(features, np.float32) if features in files else np.empty((len(nodes), 0)),
         adjacency=build_adjacency(edges[:, 0], edges[:, 1], len(labels)),
         labels=labels,
         classes=[str(name) for name in names],
-        splits=splits_from_masks(*(np.isin(nodes, _table(path, np.int64)) for path in files[3:6])),
+        splits=splits_from_masks(*(np.isin(nodes, _table(path, np.int64)) for path in files[2:5])),
     )
 
 

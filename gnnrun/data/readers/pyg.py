@@ -13,7 +13,6 @@ from gnnrun.config import PygDataset
 from gnnrun.data.graph import Graph
 from gnnrun.data.readers import npz
 from gnnrun.errors import GnnrunError, MissingData
-from gnnrun.files import atomic_writer
 from gnnrun.targets import construct, import_target
 
 MASKS = ("train_mask", "val_mask", "test_mask")
@@ -48,13 +47,8 @@ def read(dataset: PygDataset, files: list[Path], data_dir: Path) -> Graph:
     return npz.from_arrays(to_arrays(graphs[0]))
 
 
-def save_data(data: Any, path: Path) -> None:
-    """Write a `Data` object so that `dataset=npz` reads it."""
-    with atomic_writer(path) as file:
-        np.savez(file, **to_arrays(data))
-
-
 def to_arrays(data: Any) -> dict[str, Any]:
+    """A `Data` object in the layout that `dataset=npz` reads."""
     import torch
     from torch_geometric.data import Data
 

@@ -1,0 +1,179 @@
+"""Sweeps, which go through Hydra's own plugins when they search or run on a cluster."""
+
+import contextlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from gnnrun.errors import GnnrunError
+from gnnrun.launch import sessions
+from gnnrun.launch.catalog import GROUPS, Catalog
+from gnnrun.launch.compose import PRIMARY, Composed, Composer, translated_errors
+from gnnrun.launch.jobs import plan_job, write_job
+from gnnrun.launch.overrides import as_typed, for_hydra, key_of, quote_text
+from gnnrun.launch.runner import Runner
+from gnnrun.report.progress import Display
+from gnnrun.results import folders
+from gnnrun.results.records import FORMAT, Result, Sweep
+from gnnrun.targets import require_trust
+
+
+class FailedTrial(Exception):
+    """Tells the sweeper to count this trial as failed, and go on."""
+
+
+def sweep(composer: Composer, overrides: list[str], display: Display) -> tuple[Path, list[Result]]:
+    config = composer.load(overrides, RunMode.MULTIRUN)
+    if _is_plugin(config, "sweeper"):
+        overrides = overrides + _search_space(composer, config, overrides)
+        _check_fixed_settings(composer, overrides)
+        own_folders = [str(folder.absolute()) for folder in composer.catalog.own_folders]
+        plan = Sweep(
+            format=FORMAT,
+            jobs={},
+            search=overrides,
+            config_dirs=own_folders,
+            working_dir=str(Path.cwd()),
+        )
+    else:
+        params = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
+        plan = Sweep(format=FORMAT, jobs=sessions.plan_grid(composer, params + overrides))
+        if not _is_plugin(config, "launcher"):
+            return sessions.run_sweep(composer, overrides, plan.jobs, display)
+    with sessions.new_sweep(composer, overrides, plan, display) as folder:
+        return folder, _multirun(composer, overrides, folder, display)
+
+
+def replay_search(
+    folder: Path, plan: Sweep, changes: Mapping[str, Any], trusted: bool, display: Display
+) -> list[Result]:
+    """The sampler is seeded, so it draws the same trials again, and finished ones answer at once."""
+    if not trusted:  # Its overrides and config folders can name any class for Hydra to build.
+        named = [
+            each for each in plan.search or () if "_target_" in key_of(each) or "searchpath" in each
+        ]
+        for cause in [*named, *plan.config_dirs]:
+            require_trust({"model": {"_target_": cause.rpartition("=")[2]}}, trusted)
+    assert plan.search is not None
+    overrides = plan.search + quote_text([f"{key}={value}" for key, value in changes.items()])
+    absolute = folder.absolute()
+    with contextlib.chdir(plan.working_dir):  # Where its relative paths start.
+        composer = Composer(Catalog([Path(path) for path in plan.config_dirs]))
+        return _multirun(composer, overrides, absolute, display, changes)
+
+
+@dataclass
+class _Launch:
+    """What Hydra calls for each job, perhaps on another machine."""
+
+    config_dirs: Sequence[Path]
+    changes: Mapping[str, Any]
+    is_search: bool
+    runner: Runner | None  # Given when jobs run in this process, so that they share its workers.
+
+    def __call__(self, config: DictConfig) -> float | None:
+        hydra = HydraConfig.get()
+        folder = Path(hydra.runtime.output_dir)
+        job = plan_job(Composed.of(config, hydra), self.config_dirs, in_sweep=True)
+        if (folder / folders.JOB).exists():
+            drawn, job = job, folders.read_job(folder)
+            if (
+                set(drawn.overrides)
+                - set(job.overrides)
+                - set(as_typed(quote_text([f"{k}={v}" for k, v in self.changes.items()])))
+            ):
+                raise GnnrunError(f"{folder} holds another trial than the search drew this time.")
+        else:
+            write_job(folder, job)
+        label = f"trial {hydra.job.num}" if self.is_search else f"job {hydra.job.num}"
+        with (
+            contextlib.nullcontext(self.runner)
+            if self.runner
+            else Runner(Display(), self.changes) as runner
+        ):
+            (result,) = runner.run(
+                {folder: job}, {folder: f"{label}, {job.model} on {job.dataset}"}
+            )
+        objective = result.summary.get(f"val_{result.metric}") if result.complete else None
+        if objective is None and self.is_search:
+            raise FailedTrial
+        return objective.mean if objective else None
+
+
+def _multirun(
+    composer: Composer,
+    overrides: Sequence[str],
+    folder: Path,
+    display: Display,
+    changes: Mapping[str, Any] | None = None,
+) -> list[Result]:
+    overrides = [each for each in overrides if key_of(each) != "hydra.sweep.dir"]
+    overrides += quote_text([f"hydra.sweep.dir={folder.absolute()}"])
+    config = composer.load(overrides, RunMode.MULTIRUN)
+    is_search, is_here = _is_plugin(config, "sweeper"), not _is_plugin(config, "launcher")
+    logging.getLogger("hydra_plugins").setLevel(logging.ERROR)  # Our own lines report failures.
+    if not is_here:
+        display.say(f"Launching the jobs. Their results will be in {folder}")
+    GlobalHydra.instance().initialize(composer.hydra)
+    try:
+        with Runner(display, changes) as runner, translated_errors():
+            launch = _Launch(
+                composer.catalog.own_folders, changes or {}, is_search, runner if is_here else None
+            )
+            composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
+    except KeyboardInterrupt:
+        for child in psutil.Process().children(recursive=True):  # Jobs on a cluster go on.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.kill()
+        raise
+    except Exception as error:  # Whatever a plugin raises, the jobs that finished get their table.
+        if not any(folder.rglob(folders.RESULT)):
+            raise GnnrunError(f"The sweep could not be launched: {error}") from error
+        display.say(f"The sweeper stopped early: {error or type(error).__name__}", "red")
+    finally:
+        GlobalHydra.instance().clear()
+    results = [folders.read_result(job) for job in folders.find_jobs([folder])]
+    for result in results if not is_here else ():  # A launcher may have kept the jobs' output.
+        for failure in result.failures[:1]:
+            display.failed(result.folder, failure)
+    return results
+
+
+def _is_plugin(config: DictConfig, role: str) -> bool:
+    return not config.hydra[role]._target_.startswith("hydra._internal.")
+
+
+def _search_space(composer: Composer, config: DictConfig, overrides: Sequence[str]) -> list[str]:
+    """The model's ready space, less what the user fixed; none if the user gave one."""
+    swept = {key_of(each) for each in overrides if composer.sweeps_over([each])}
+    if swept & {"dataset", "split", "seed"}:
+        raise GnnrunError(
+            "A search would pick the easiest dataset, split or seed. Search each on its own."
+        )
+    if swept or config.hydra.sweeper.get("params"):
+        return []
+    spaces = composer.catalog.options("space")
+    path = (
+        spaces.get(config.hydra.runtime.choices["model"])
+        or spaces.get(config.model.name)
+        or spaces["default"]
+    )
+    space = yaml.safe_load(path.read_bytes())
+    return [f"{key}={value}" for key, value in space.items() if key not in map(key_of, overrides)]
+
+
+def _check_fixed_settings(composer: Composer, overrides: Sequence[str]) -> None:
+    """A typo or missing data would fail every trial, so find them before the first."""
+    fixed = [each for each in overrides if not composer.sweeps_over([each])]
+    if not any(key_of(each) == "model" for each in set(overrides) - set(fixed)):
+        with Runner(Display(quiet=True)) as runner:
+            runner.prepare(plan_job(composer.compose(fixed), []))

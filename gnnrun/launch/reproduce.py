@@ -1,0 +1,55 @@
+"""A paper's table -> the jobs of a sweep, each knowing its published figure."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from gnnrun.errors import GnnrunError, suggest
+from gnnrun.launch.compose import Composer
+from gnnrun.launch.jobs import plan_job
+from gnnrun.launch.overrides import as_typed, key_of, value_of
+from gnnrun.results.records import Cell, Job, Published
+
+NEUTRAL_KEYS = ("runs", "seed", "device", "data_dir", "cache_dir", "trainer.threads", "logger")
+
+
+class Row(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    overrides: list[str]
+    published: dict[str, Published | None]  # By dataset.
+    runs: int | None = None
+
+
+class Table(msgspec.Struct, forbid_unknown_fields=True):
+    title: str
+    runs: int
+    rows: list[Row]
+
+
+def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[str, Job]:
+    """`dataset=` narrows the table; every other override applies to each cell."""
+    path = composer.catalog.find("table", name)
+    try:
+        table = msgspec.yaml.decode(path.read_bytes(), type=Table)
+    except msgspec.DecodeError as error:
+        raise GnnrunError(
+            f"{path} is not a valid table: {error}. See docs/reproduction.md."
+        ) from error
+    datasets = list(dict.fromkeys(dataset for row in table.rows for dataset in row.published))
+    wanted = chosen.split(",") if (chosen := value_of("dataset", overrides)) else datasets
+    for dataset in set(wanted) - set(datasets):
+        raise GnnrunError(f"Table {name} has no dataset {dataset}. {suggest(dataset, datasets)}")
+
+    shared = [override for override in overrides if key_of(override) != "dataset"]
+    changes = [override for override in as_typed(shared) if key_of(override) not in NEUTRAL_KEYS]
+    jobs: dict[str, Job] = {}
+    for row in table.rows:
+        runs = [] if value_of("runs", shared) else [f"runs={row.runs or table.runs}"]
+        for dataset in (dataset for dataset in row.published if dataset in wanted):
+            composed = composer.compose([*row.overrides, f"dataset={dataset}", *runs, *shared])
+            job = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
+            job.cell = Cell(
+                title=table.title, row=row.name, published=row.published[dataset], changes=changes
+            )
+            jobs[str(len(jobs))] = job
+    return jobs

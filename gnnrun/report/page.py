@@ -1,0 +1,61 @@
+"""The HTML page, and its figures as files."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+import matplotlib
+
+from gnnrun.files import write_atomically
+from gnnrun.report import figures
+from gnnrun.report.entries import Entry, Task
+from gnnrun.report.tables import Table
+
+MOST_DRAWN_TASKS = 8
+
+
+def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> None:
+    scored = [task for task in tasks if any(entry.runs for entry in task.entries)]
+    drawn = scored[:MOST_DRAWN_TASKS]
+    labels = list(dict.fromkeys(entry.label for task in drawn for entry in figures.featured(task)))
+    sections = []
+    # A name in a script that the font lacks is still drawn, by the browser.
+    with matplotlib.rc_context(figures.STYLE), warnings.catch_warnings(action="ignore"):
+        for number, task in enumerate(drawn, start=1):
+            # A model keeps its colour across datasets, as long as there are enough colours.
+            own = [entry.label for entry in figures.featured(task)]
+            order = labels if len(labels) <= len(figures.COLOURS) else own
+
+            def colour_of(entry: Entry, order: list[str] = order) -> str:
+                return figures.COLOURS[order.index(entry.label)]
+
+            stem = folder / "figures" / f"{number}-{_slug(task.label)}"
+            images = [_save(drawing, stem) for drawing in figures.draw(task, colour_of)]
+            hidden = sum(bool(entry.runs) for entry in task.entries) - len(own)
+            sections.append({"task": task, "images": images, "shown": len(own), "hidden": hidden})
+
+    template = Path(__file__).with_name("page.html").read_text("utf-8")
+    page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    html = page.render(
+        table=table, tasks=tasks, sections=sections, undrawn=len(scored) - len(drawn)
+    )
+    write_atomically(folder / "report.html", html)
+
+
+def _save(drawing: figures.Drawing, stem: Path) -> dict[str, str]:
+    content = {}
+    for kind, metadata in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+        buffer = io.BytesIO()
+        drawing.figure.savefig(buffer, format=kind, metadata=metadata)
+        drawing.figure.set_layout_engine(None)  # Laying it out is the slow part, and is now done.
+        content[kind] = buffer.getvalue()
+        write_atomically(stem.with_name(f"{stem.name}-{_slug(drawing.name)}.{kind}"), content[kind])
+    return {"caption": drawing.caption, "svg": base64.b64encode(content["svg"]).decode()}
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40]
