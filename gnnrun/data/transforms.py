@@ -6,12 +6,15 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config import Dataset
+from gnnrun.data.structural import structural_features
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if graph.num_features == 0:
-        graph = with_structural_features(graph)
+        features = structural_features(graph.adjacency, graph.node_ids)
+        note = f"no features: using {features.shape[1]} structural ones, for degree and position"
+        graph = replace(graph, features=features, notes=[*graph.notes, note])
     graph = replace(graph, features=compact(graph.features))
     check(graph)
     if dataset.labelled_only:
@@ -28,19 +31,6 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if dataset.undirected:
         graph = replace(graph, adjacency=edges.maximum(edges.T).tocsr())
     return _normalize(graph, dataset.normalize)
-
-
-def with_structural_features(graph: Graph) -> Graph:
-    """Describe each node by its degree and its neighbourhood's, the same way on any graph."""
-    edges = (graph.adjacency + graph.adjacency.T).astype(bool).astype(np.float32).tocsr()
-    degree = np.diff(edges.indptr).astype(np.float32)
-    log_degree = np.log2(1 + degree)
-    # Soft bins, half an octave wide, let a linear layer learn any smooth function of degree.
-    bins = np.maximum(0, 1 - np.abs(2 * np.minimum(log_degree, 11.5)[:, None] - np.arange(24)))
-    around = edges @ bins.astype(np.float32) / np.maximum(degree, 1)[:, None]
-    features = np.hstack([log_degree[:, None] / 4, bins, around], dtype=np.float32)
-    note = f"no features: using {features.shape[1]} structural ones, from the degrees"
-    return replace(graph, features=features, notes=[*graph.notes, note])
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:

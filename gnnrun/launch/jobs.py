@@ -80,14 +80,14 @@ def attach_data(job: Job, config: Config, graph: Graph) -> None:
     )
 
 
-def require_same_data(job: Job, graph: Graph) -> None:
+def require_same_data(job: Job, graph: Graph, tip: str = "") -> None:
     if job.data is not None and (job.data.fingerprint, job.data.classes) != (
         graph.fingerprint,
         graph.classes,
     ):
         raise GnnrunError(
             f"The files of {job.dataset} have changed since this run began. Restore them, or start "
-            "a new run."
+            f"a new run.{tip}"
         )
 
 

@@ -1,0 +1,1 @@
+"""Users' own node and edge tables -> the parts of a Graph."""

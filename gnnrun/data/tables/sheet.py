@@ -1,0 +1,245 @@
+"""A user's file -> a DuckDB table of trimmed text cells. DuckDB finds the dialect."""
+
+import csv
+import gzip
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import webencodings
+
+from gnnrun.errors import GnnrunError, suggest
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+HEAD_ROWS = 200
+CSV_OPTIONS = (
+    "header=false, skip=0, comment='', quote='\"', escape='\"', null_padding=true, "
+    "parallel=false"  # Padding short rows needs it, if a quoted cell has a line break.
+)
+Row = Sequence[str | None]
+
+
+@dataclass
+class Sheet:
+    """Cells are in the columns c0, c1, ... and are NULL where empty. No row is wholly empty."""
+
+    db: duckdb.DuckDBPyConnection
+    table: str
+    path: Path
+    width: int
+    delimiter: str | None = None
+    names: list[str] = field(default_factory=list)
+    first_row: int = 0  # Where the data starts, below any title and header.
+    has_header: bool = False
+
+    @cached_property
+    def head(self) -> list[Row]:
+        return self.db.sql(f"FROM {self.table} LIMIT {HEAD_ROWS}").fetchall()
+
+    @property
+    def rows(self) -> str:
+        """SQL for the data rows, in order, numbered from 0 in the column `row`."""
+        return f"(SELECT rowid - {self.first_row} AS row, * FROM {self.table} WHERE rowid >= {self.first_row})"
+
+    def query(self, select: str, rest: str = "", *parameters: Any) -> duckdb.DuckDBPyConnection:
+        return self.db.execute(f"SELECT {select} FROM {self.rows} {rest}", parameters)
+
+    def one(self, select: str, rest: str = "", *parameters: Any) -> Any:
+        """The first row of the answer, or None."""
+        return self.query(select, f"{rest} LIMIT 1", *parameters).fetchone()
+
+    def texts(self, column: int) -> np.ndarray:
+        """With "" for an empty cell."""
+        return self.query(f"coalesce(c{column}, '') AS v").fetchnumpy()["v"]
+
+    def start_at(self, row: int, header: bool) -> None:
+        self.first_row, self.has_header = row + header, header
+        cells = self.head[row] if header else [None] * self.width
+        self.names = [cell or f"column {index + 1}" for index, cell in enumerate(cells)]
+        named = max((index + 1 for index, cell in enumerate(cells) if cell), default=self.width)
+        beyond = ", ".join(f"c{index}" for index in range(named, self.width))
+        if beyond and (extra := self.one("row", f"WHERE coalesce({beyond}) IS NOT NULL")):
+            raise GnnrunError(
+                f"{self.path}, data row {extra[0] + 1:,}, has more cells than the header has names. "
+                "Name every column, and put quotes around text that contains the separator."
+            )
+
+    def column(self, name: str, setting: str) -> int:
+        matches = matching(name, self.names)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise GnnrunError(
+                f"{self.path} has {len(matches)} columns named {name}. Rename all but one."
+            )
+        raise GnnrunError(
+            f"{self.path} has no column {name} ({setting}). {suggest(name, self.names)}"
+        )
+
+    def usual(self, usual_names: Iterable[str]) -> list[int]:
+        return [index for index, name in enumerate(self.names) if bare(name) in usual_names]
+
+    def fault(self, row: int, column: int, problem: str) -> GnnrunError:
+        return GnnrunError(
+            f"{self.path}, data row {row + 1:,}, column {self.names[column]}: {problem}"
+        )
+
+
+def bare(name: str) -> str:
+    """`Node ID`, `~id` and `id:string` without their case, punctuation and type."""
+    name = re.sub(
+        r"(?<=\w):(string|int|long|float|double|bool|boolean|date)$",
+        "",
+        unicodedata.normalize("NFKC", name).casefold(),
+    )
+    return re.sub(r"[\W_]", "", name)
+
+
+def folded(value: str) -> str:
+    """The same for spellings of one name. Short codes, like the genotypes Aa and AA, keep case."""
+    value = " ".join(unicodedata.normalize("NFKC", value).split())
+    return value.casefold().removesuffix(".") if len(value) > 2 else value
+
+
+def matching(name: str, cells: Row) -> list[int]:
+    """Where `name` stands: exactly or, failing that, loosely."""
+    exact = [index for index, cell in enumerate(cells) if cell == name]
+    return exact or [i for i, cell in enumerate(cells) if cell and bare(cell) == bare(name) != ""]
+
+
+def open_sheet(
+    db: duckdb.DuckDBPyConnection, path: Path, role: str, encoding: str, scratch: Path
+) -> Sheet:
+    """`role` is nodes or edges. A Parquet file comes back with its names already set."""
+    copy = scratch / role  # DuckDB would read brackets in a user's path as a pattern.
+    try:
+        if path.suffix.lower() in (".parquet", ".pq"):
+            copy.write_bytes(path.read_bytes())
+            return _open_parquet(db, path, role, copy)
+        if path.suffix.lower() in WORKBOOKS:
+            _copy_workbook(path, role, copy)
+            sheet = _open_text(db, path, role, copy, ",")
+        else:
+            _copy_text(path, encoding, copy)
+            sheet = _open_text(db, path, role, copy, None)
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError from error
+    except duckdb.Error as error:
+        cause = " ".join(str(error).replace(str(copy), path.name).splitlines()[:3])[:300]
+        raise GnnrunError(
+            f"{path} cannot be read as a table ({cause}). Check its quotes, or export it again as CSV."
+        ) from error
+    if not sheet.head:
+        raise GnnrunError(f"{path} is empty. It needs one row for each of the {role}.")
+    return sheet
+
+
+def _copy_text(path: Path, encoding: str, copy: Path) -> None:
+    """As UTF-8 with plain line ends, which is all that DuckDB reads without an extension."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            text = webencodings.decode(file.read(), encoding, errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise GnnrunError(
+            f"{path}, line {line:,}, is not {encoding} text. Save the file as UTF-8, or name its "
+            "encoding: dataset.encoding=cp1252 for one from Western-European Windows."
+        ) from error
+    except LookupError as error:
+        raise GnnrunError(
+            f"dataset.encoding={encoding} is unknown. {suggest(encoding, webencodings.LABELS)}"
+        ) from error
+    except (gzip.BadGzipFile, EOFError) as error:
+        raise GnnrunError(f"{path} is not a whole gzip file. Export it again.") from error
+    copy.write_text(text.replace("\r\n", "\n").replace("\r", "\n").strip("\n"), "utf-8", newline="")
+
+
+def _copy_workbook(path: Path, role: str, copy: Path) -> None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        sheets = {
+            name: rows
+            for name in book.sheet_names
+            if (rows := book.get_sheet_by_name(name).to_python())
+        }
+    except CalamineError as error:
+        raise GnnrunError(
+            f"{path} cannot be read as a workbook ({error}). Save it again."
+        ) from error
+    names = [name for name in sheets if bare(name) in (role, role[:-1])] or list(sheets)
+    if len(names) > 1:
+        raise GnnrunError(f"{path} has the sheets {', '.join(names)}. Name the one to read {role}.")
+    with copy.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(
+            [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+            for name in names
+            for row in sheets[name]
+        )
+
+
+def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Path) -> Sheet:
+    source = db.read_parquet(str(copy))
+    cells = []
+    for position, (name, kind) in enumerate(
+        zip(source.columns, source.types, strict=True), start=1
+    ):
+        text = f"CAST(#{position} AS VARCHAR)"
+        if str(kind).endswith("]"):
+            raise GnnrunError(
+                f"{path}, column {name}, holds lists. Remove it, and give vectors as a matrix in "
+                "dataset.features=FILE.npy."
+            )
+        # Whole numbers become floats, and gaps NaN, in a column with gaps that pandas wrote.
+        is_float = str(kind) in ("FLOAT", "DOUBLE")
+        cells.append(f"regexp_replace(nullif({text}, 'nan'), '[.]0$', '')" if is_float else text)
+    sheet = _store(db, path, role, source, cells)
+    sheet.names, sheet.has_header = source.columns, True
+    return sheet
+
+
+def _open_text(
+    db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Path, delimiter: str | None
+) -> Sheet:
+    """Every line becomes a row, titles and header too. The dialect is sniffed leniently, and the
+    file is then read strictly, so that no cell is lost."""
+    file = duckdb.ConstantExpression(str(copy))
+    options = f"{file}, {CSV_OPTIONS}" + (f", delim='{delimiter}'" if delimiter else "")
+    sniffed = f"SELECT Delimiter, len(Columns) FROM sniff_csv({options}, strict_mode=false)"
+    found, width = db.sql(sniffed).fetchall()[0]
+    cells = [f"c{index}" for index in range(width)]
+    columns = dict.fromkeys(cells, "VARCHAR")
+    source = db.sql(
+        f"FROM read_csv({file}, {CSV_OPTIONS}, delim='{found}', columns={columns}, auto_detect=false)"
+    )
+    head = [row for row in source.limit(HEAD_ROWS).fetchall() if any(row)]
+    if delimiter is None and sum(any(row[1:]) for row in head) < len(head) / 10:
+        return _open_text(db, path, role, copy, " ")  # DuckDB never tries spaces itself.
+    if found == " ":  # A run of spaces is one gap.
+        source = source.select(
+            f"list_filter([{', '.join(cells)}], lambda cell: cell IS NOT NULL) AS cells"
+        )
+        cells = [f"cells[{position}]" for position in range(1, width + 1)]
+    sheet = _store(db, path, role, source, cells)
+    sheet.delimiter = found
+    return sheet
+
+
+def _store(
+    db: duckdb.DuckDBPyConnection,
+    path: Path,
+    role: str,
+    source: duckdb.DuckDBPyRelation,
+    cells: Sequence[str],
+) -> Sheet:
+    trimmed = ", ".join(f"nullif(trim({cell}), '') AS c{index}" for index, cell in enumerate(cells))
+    any_cell = ", ".join(f"c{index}" for index in range(len(cells)))
+    source.select(trimmed).filter(f"coalesce({any_cell}) IS NOT NULL").create(role)
+    return Sheet(db, role, path, len(cells))

@@ -1,0 +1,81 @@
+"""Predictions and embeddings as files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import GnnrunError
+from gnnrun.files import atomic_writer, replacing
+from gnnrun.report.wording import defuse
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+def check_destinations(out: Path, embeddings: Path | None, inputs: Sequence[Path]) -> None:
+    taken = [path.resolve() for path in inputs]
+    for key, path, suffixes in (
+        ("out", out, TABLE_SUFFIXES),
+        ("embeddings", embeddings, (*TABLE_SUFFIXES, ".npy")),
+    ):
+        if path is None:
+            continue
+        if path.suffix.lower() not in suffixes:
+            raise GnnrunError(f"{key}={path} must be a file ending in {' or '.join(suffixes)}.")
+        if path.resolve() in taken:
+            raise GnnrunError(
+                f"{key}={path} would replace a file that this command uses. Choose another name."
+            )
+        taken.append(path.resolve())
+
+
+def write_predictions(
+    path: Path, graph: Graph, chances: np.ndarray, known: np.ndarray, roles: np.ndarray
+) -> None:
+    columns = {
+        "id": graph.node_ids,
+        "predicted": np.array(graph.classes, object)[chances.argmax(axis=1)],
+        "confidence": chances.max(axis=1),
+        **{f"p_{name}": chances[:, index] for index, name in enumerate(graph.classes)},
+        "label": known,
+        "split": roles,
+    }
+    _write_table(path, columns)
+
+
+def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
+    if path.suffix.lower() == ".npy":
+        with atomic_writer(path) as file:
+            np.save(file, embeddings)
+    else:
+        _write_table(
+            path,
+            {"id": graph.node_ids, **{f"e{i}": column for i, column in enumerate(embeddings.T)}},
+        )
+
+
+def _write_table(path: Path, columns: Mapping[str, np.ndarray]) -> None:
+    suffix, frame = path.suffix.lower(), pandas.DataFrame(columns)
+    for name in (name for name, values in columns.items() if values.dtype.kind in "UO"):
+        written = {
+            text: text if suffix == ".parquet" else defuse(text)
+            for text in frame[name].unique()
+            if text
+        }
+        frame[name] = frame[name].map(written).astype("string")  # An empty cell becomes null.
+    with replacing(path) as scratch, duckdb.connect() as db:
+        db.execute("SET enable_progress_bar = false")
+        try:
+            if suffix == ".parquet":
+                db.from_df(frame).write_parquet(str(scratch))
+            else:
+                db.from_df(frame).write_csv(
+                    str(scratch), sep="\t" if suffix == ".tsv" else ",", header=True
+                )
+        except duckdb.IOException as error:
+            raise GnnrunError(
+                f"{path} cannot be written ({error}). Choose another place."
+            ) from error

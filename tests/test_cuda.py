@@ -1,0 +1,106 @@
+"""These need a CUDA GPU, and skip without one."""
+
+import copy
+import shutil
+
+import numpy as np
+import pandas
+import pytest
+import torch
+from helpers import TINY, configure, load, numbers, result_in
+from test_models import FAMILIES, OTHERS, Case
+
+from gnnrun.data.splits import draw_split
+from gnnrun.experiment import Classifier
+from gnnrun.sampling.blocks import DeviceGraph
+from gnnrun.training.distributed import Team
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+GPU = torch.device("cuda:0")
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("overrides", FAMILIES + OTHERS)
+def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse):
+    case = Case(*overrides.split(), is_sparse=is_sparse)
+    model = copy.deepcopy(case.model).to(GPU)
+    graph = DeviceGraph(case.graph.matrix, case.graph.features, GPU, True)
+    labels = None if case.labels is None else case.labels.to(GPU)
+    outputs = case.whole(), model(graph.exact_batch(graph.all_nodes, model.hops), labels)
+    results = [
+        [out, *torch.autograd.grad(out.square().sum(), list(m.parameters()))]
+        for out, m in zip(outputs, (case.model, model), strict=True)
+    ]
+    torch.testing.assert_close(*results, check_device=False, atol=1e-2, rtol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat", "unimp"])
+def test_a_full_batch_step_never_waits_for_the_host(model):
+    config, graph = configure(*TINY, f"model={model}"), load(*TINY)
+    trainer = Classifier(config, graph, draw_split(graph, config.split, 0), GPU).trainer(Team())
+    trainer._train(0, 1, lambda _: None)
+    finished = []
+
+    def after_step(progress):
+        torch.cuda.set_sync_debug_mode("default")
+        finished.append(progress.epoch)
+
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        trainer._train(0, 2, after_step)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert finished == [2]
+
+
+@pytest.mark.parametrize(
+    "overrides", ["model=gat", "model=unimp sampler=neighbor", "model=gcn trainer.precision=bf16"]
+)
+def test_deterministic_mode_repeats(overrides, command):
+    for name in "ab":
+        command(
+            *TINY,
+            *overrides.split(),
+            "device=cuda",
+            "trainer.deterministic=true",
+            f"hydra.run.dir={name}",
+        )
+    assert numbers("a") == numbers("b")
+
+
+def test_streamed_features_give_the_resident_result(cli):
+    words = (
+        *TINY,
+        "model=sage",
+        "dataset.dense=true",
+        "sampler=neighbor",
+        "sampler.eval_edges=100",
+        "device=cuda",
+    )
+    for mmap in ("true", "false"):
+        cli(*words, f"dataset.mmap={mmap}", f"hydra.run.dir={mmap}")
+    assert result_in("true")["runs"][0]["val_loss"] == pytest.approx(
+        result_in("false")["runs"][0]["val_loss"], rel=1e-3
+    )
+
+
+def test_a_checkpoint_moves_between_devices(cli):
+    cli(*TINY, "device=cuda", "postprocess=correct_smooth", "hydra.run.dir=run")
+    for device in ("cpu", "cuda"):
+        cli("predict", "run", f"device={device}", f"out={device}.csv")
+    np.testing.assert_allclose(
+        pandas.read_csv("cpu.csv").confidence, pandas.read_csv("cuda.csv").confidence, atol=1e-4
+    )
+    shutil.rmtree("run/seed-0")
+    cli("resume", "run", "device=cpu")
+    assert result_in("run")["runs"][0]["device"] == "cpu"
+
+
+def test_running_out_of_memory_names_the_setting(cli):
+    torch.cuda.set_per_process_memory_fraction(2e8 / torch.cuda.mem_get_info()[1])
+    try:
+        assert "sampler=neighbor" in cli(
+            "dataset.nodes=100000", "model.hidden=2048", "device=cuda:0", status=1
+        )
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)

@@ -1,0 +1,405 @@
+"""Kills, full disks, races, and graphs and configs at the edge of sense."""
+
+import errno
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from conftest import COMMAND
+from helpers import TINY, load, numbers, result_in
+
+from gnnrun.errors import GnnrunError
+from gnnrun.training import checkpoints
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
+KILLS = int(os.environ.get("GNNRUN_KILLS", 3))
+SWEEP = (
+    "-m",
+    *TINY[:2],
+    "model=gcn,sage",
+    "runs=2",
+    "trainer.epochs=150",
+    "trainer.checkpoint_seconds=0.05",
+)
+SWEEP += ("scheduler=plateau", "model.norm=batch", "workers=2")
+ENDLESS = (
+    *TINY[:2],
+    "stopping=none",
+    "trainer.epochs=1000000",
+    "trainer.checkpoint_seconds=0.1",
+    "hydra.run.dir=run",
+)
+
+
+def start(*words):
+    return subprocess.Popen(
+        [*COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def assert_gone(processes):
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    wait_for(lambda: not any(map(is_alive, processes)))
+
+
+def test_kill_9_at_random_moments_then_resume(command):
+    started = time.monotonic()
+    command(*SWEEP, "hydra.sweep.dir=whole", "cache_dir=cache")
+    duration, expected = time.monotonic() - started, numbers("whole")
+    for moment in range(KILLS):  # One in each equal stretch: loading, training, writing.
+        words = (*SWEEP, f"hydra.sweep.dir=cut{moment}", f"cache_dir=cache{moment}")
+        with start(*words) as process:
+            time.sleep(duration * (moment + random.Random(moment).random()) / KILLS)
+            workers = psutil.Process(process.pid).children()
+            process.kill()
+        assert_gone(workers)
+        finished = {path: path.read_bytes() for path in Path(f"cut{moment}").rglob("run.json")}
+        has_begun = Path(f"cut{moment}/sweep.json").exists()
+        command(*(("resume", f"cut{moment}") if has_begun else words))
+        assert numbers(f"cut{moment}") == expected
+        assert all(path.read_bytes() == content for path, content in finished.items())
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "model=gat stopping=kipf2017",
+        "model=unimp sampler=neighbor sampler.batch_size=16 stopping.patience=4",
+    ],
+)
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_long_run_goes_on_from_its_checkpoint_after_a_full_disk(
+    overrides, damaged, cli, monkeypatch
+):
+    words = (
+        *TINY[:2],
+        *overrides.split(),
+        "trainer.epochs=14",
+        "scheduler=plateau",
+        "scheduler.patience=0",
+        "trainer.checkpoint_seconds=0",
+    )
+    cli(*words, "hydra.run.dir=whole")
+    saves, real_save = [], checkpoints.save
+
+    def save(path, state):
+        saves.append(len(state.get("history", ())))
+        if len(saves) == 5:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real_save(path, state)
+
+    monkeypatch.setattr(checkpoints, "save", save)
+    assert "Free some space" in cli(*words, "hydra.run.dir=cut", status=1)
+    if damaged:
+        Path("cut/seed-0/unfinished.pt").write_bytes(b"PK")
+    cli("resume", "cut")
+    assert saves[5] == (1 if damaged else 5)
+    assert numbers("cut") == numbers("whole")
+
+
+@posix_only
+def test_a_write_that_fails_half_way_leaves_no_half_file(command, cli):
+    import resource
+
+    cli(*TINY, "runs=2", "hydra.run.dir=whole")
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))}
+    assert "checkpoint.pt. Free some space" in command(
+        *TINY, "runs=2", "hydra.run.dir=cut", status=1, **limit
+    )
+    assert not list(Path("cut").rglob("*checkpoint*"))
+    cli("resume", "cut")
+    assert numbers("cut") == numbers("whole")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("number", "runs"), [(signal.SIGINT, 2), (signal.SIGTERM, 2), (signal.SIGTERM, 1)]
+)
+def test_a_signal_stops_everything_and_prints_the_resume_command(number, runs, command):
+    with start(*ENDLESS, f"runs={runs}", "workers=2") as process:
+        wait_for(Path("run/seed-0/unfinished.pt").exists)
+        assert "Another gnnrun is working" in command("resume", "run", status=1)
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(number)
+        output = process.communicate(timeout=60)[0]
+    assert (
+        process.returncode == 128 + number
+        and "gnnrun resume run" in output
+        and "Traceback" not in output
+    )
+    assert len(workers) == (2 if runs > 1 else 0) and not any(
+        worker.is_running() for worker in workers
+    )
+
+
+def test_a_worker_that_dies_fails_one_seed_only(command):
+    with start(*TINY[:3], "runs=4", "workers=2", "hydra.run.dir=run") as process:
+        wait_for(lambda: len(psutil.Process(process.pid).children()) == 2)
+        psutil.Process(process.pid).children()[0].kill()
+        output = process.communicate(timeout=300)[0]
+    assert (
+        process.returncode == 1
+        and "The worker process died" in output
+        and "1 of 4 runs failed" in output
+    )
+    command("resume", "run", "workers=1")
+    assert len(result_in("run")["runs"]) == 4 and result_in("run")["failures"] == []
+
+
+def test_eight_commands_at_once_on_a_cold_cache():
+    processes = [start(*TINY, "cache_dir=cold") for _ in range(8)]
+    outputs = [process.communicate(timeout=600)[0] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 8, outputs
+    results = [numbers(path.parent) for path in Path("outputs").rglob("result.json")]
+    assert len(results) == 8 and all(result == results[0] for result in results)
+    assert len(list(Path("cold").iterdir())) == 1 and load(*TINY, "cache_dir=cold").num_nodes == 200
+
+
+def test_results_and_other_files_are_never_overwritten(cli):
+    cli(*TINY, "hydra.run.dir=run")
+    before = numbers("run")
+    for words in (["seed=1", "hydra.run.dir=run"], ["-m", "seed=1,2", "hydra.sweep.dir=run"]):
+        with pytest.raises(GnnrunError, match="already holds results"):
+            cli(*TINY, *words)
+    assert numbers("run") == before
+    Path("config.yaml").write_text("mine")
+    with pytest.raises(GnnrunError, match="that a run would replace"):
+        cli(*TINY, "hydra.run.dir=.")
+
+
+def test_an_output_folder_that_cannot_be_written(command):
+    Path("file").touch()
+    assert "Check the path and its permissions" in command(
+        *TINY, "hydra.run.dir=file/run", status=1
+    )
+    if os.name == "posix" and os.geteuid():  # The superuser may write anywhere.
+        Path("locked").mkdir(0o500)
+        assert "Permission denied" in command(*TINY, "hydra.run.dir=locked", status=1)
+
+
+def test_resume_refuses_changed_data(cli):
+    cli(*save_graph(), "runs=2", "workers=1", "hydra.run.dir=run")
+    shutil.rmtree("run/seed-1")
+    save_graph(edges=[[1, 2]])
+    assert "have changed" in cli("resume", "run", status=1)
+    assert len(result_in("run")["runs"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        ("dataset.nodes=2000000000", "Lower dataset.nodes"),
+        ("dataset.nodes=3000000000", "from 1 to 2e9"),
+        ("model.hidden=2000000000", "Lower model.hidden"),
+    ],
+)
+def test_work_that_cannot_fit_is_refused(words, remedy, command):
+    assert remedy in command(words, status=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_under_a_memory_cap(command):
+    import resource
+
+    cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30))}
+    words = (
+        "dataset.nodes=100000",
+        "dataset.features=8",
+        "model.hidden=16384",
+        "device=cpu",
+        "trainer.threads=1",
+    )
+    assert "Use sampler=neighbor" in command(*words, status=1, **cap)
+
+
+def save_graph(nodes=12, **changes):
+    arrays = {
+        "edges": [[0, 1], [1, 2]],
+        "node_labels": np.arange(nodes) % 2,
+        "node_features": np.eye(nodes, 3) + 1,
+    }
+    np.savez("g.npz", **arrays | changes)
+    return "dataset=npz", "dataset.path=g.npz"
+
+
+def masks(train, val, test):
+    return {
+        f"{name}_masks": np.isin(np.arange(12), nodes)
+        for name, nodes in (("train", train), ("val", val), ("test", test))
+    }
+
+
+ODD_GRAPHS = {
+    "no edges": {"edges": np.empty((0, 2), int)},
+    "duplicate edges": {"edges": [[0, 1]] * 5},
+    "only self-loops": {"edges": [[i, i] for i in range(12)]},
+    "all-zero features": {"node_features": np.zeros((12, 3))},
+    "no features": {"node_features": np.zeros((12, 0))},
+    "a class absent from training": masks([0, 2], [4, 5], [6, 7]),
+    "one training node": masks([0], [4], [7]),
+}
+MODELS = ("gcn", "sage", "gat", "unimp", "mlp", "sgc", "cheb", "appnp", "gcnii", "label_prop")
+
+
+@pytest.mark.parametrize("changes", ODD_GRAPHS.values(), ids=ODD_GRAPHS)
+def test_odd_graphs_train_with_every_model(changes, cli):
+    words = save_graph(**changes)
+    for model in MODELS:
+        cli(
+            *words,
+            f"model={model}",
+            *["trainer.epochs=2"] * (model != "label_prop"),
+            f"hydra.run.dir={model}",
+        )
+        assert 0 <= result_in(model)["runs"][0]["test_acc"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"nodes": 1, "edges": [[0, 0]]}, "needs 2 to 10,000 classes"),
+        ({"nodes": 2, "edges": [[0, 1]]}, "no labelled test node"),
+        (
+            {"node_features": np.where(np.eye(12, 3, -4), np.nan, 1)},
+            "Node 4 has a feature that is NaN",
+        ),
+        (
+            {"node_features": np.eye(12, 30, -5) * 1e300},
+            "Node 5 has a feature that is NaN, infinite",
+        ),
+        ({"edges": [[0, 12]]}, "the graph has 12 nodes"),
+        ({"node_features": np.ones((5, 3))}, "5 feature rows, 12 labels"),
+        ({"node_labels": np.linspace(0, 1, 12)}, "continuous"),
+        (masks([0, 1], [], [6, 7]), "stopping=none stopping.keep=last"),
+        (masks([0, 1], [2], [1, 7]), "more than one of"),
+    ],
+)
+def test_impossible_graphs_are_refused(changes, message, cli):
+    with pytest.raises(GnnrunError, match=message):
+        cli(*save_graph(**changes))
+
+
+def test_no_validation_set_and_a_last_batch_of_one_under_batch_norm(cli):
+    words = save_graph(**masks([0, 1, 11], [], [6, 7]))
+    sampled = (
+        "sampler=neighbor",
+        "sampler.batch_size=2",
+        "sampler.shuffle=false",
+        "model.norm=batch",
+    )
+    cli(
+        *words,
+        *sampled,
+        "stopping=none",
+        "stopping.keep=last",
+        "trainer.epochs=2",
+        "hydra.run.dir=run",
+    )
+    cli("report", "run")
+    assert "val_acc" not in result_in("run")["summary"]
+
+
+CHOICES = {
+    "sampler": [
+        "sampler=full",
+        "sampler=neighbor sampler.fanouts=2 sampler.batch_size=3",
+        "sampler=neighbor sampler.inductive=true sampler.eval_edges=4",
+    ],
+    "split": [
+        "split=auto",
+        "split=ratio",
+        "split=per_class split.train=1 split.val=2 split.test=rest",
+    ],
+    "stopping": [
+        "stopping.monitor=val_f1",
+        "stopping.monitor=val_auc",
+        "stopping=none",
+        "stopping=shchur2018",
+        "stopping=velickovic2018",
+    ],
+    "data": [
+        "",
+        "dataset.undirected=false",
+        "dataset.normalize=row",
+        "dataset.normalize=standardize",
+        "dataset.largest_component=true",
+    ],
+    "extra": [
+        "",
+        "postprocess=correct_smooth",
+        "trainer.class_weights=true",
+        "trainer.precision=bf16",
+        "trainer.save_embeddings=true",
+    ],
+    "depth": [
+        "model.layers=1",
+        "model.layers=2",
+        "model.layers=3 model.input_dropout=0.3",
+        "model.hidden=8",
+    ],
+}
+SKELETON = [
+    "",
+    "model.norm=batch",
+    "model.norm=layer model.residual=true",
+    "model.head=true model.bias=false",
+    "model.residual=linear model.activation=elu",
+]
+OWN = {
+    "sage": "model.aggregation=max",
+    "gat": "model.original=true",
+    "unimp": "model.original=true",
+    "cheb": "model.lambda_max=exact",
+}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GNNRUN_EXAMPLES", 60))))
+def test_any_accepted_config_trains_or_fails_with_our_message(seed, cli, capsys):
+    pick, rng = random.Random(seed), np.random.default_rng(seed)
+    nodes, width, model = (
+        pick.choice([5, 12, 40]),
+        pick.choice([1, 8, 30]),
+        pick.choice(MODELS[:-1]),
+    )
+    features = rng.normal(size=(nodes, width)) * (
+        rng.random((nodes, width)) < pick.choice([0.05, 1])
+    )
+    edges = rng.integers(nodes, size=(pick.choice([0, 3, 100]), 2))
+    words = [
+        *save_graph(
+            nodes, edges=edges, node_features=features, node_labels=rng.integers(-1, 3, nodes)
+        ),
+        f"model={model}",
+    ]
+    options = [
+        *map(pick.choice, CHOICES.values()),
+        pick.choice(SKELETON) * (model != "gcnii"),
+        pick.choice(["", OWN.get(model, "")]),
+    ]
+    try:
+        cli(*words, *" ".join(options).split(), "trainer.epochs=3", "hydra.run.dir=run")
+    except GnnrunError:
+        assert not Path("run").exists()
+    else:
+        cli("predict", "run", "embeddings=e.csv")
+        assert 0 <= result_in("run")["summary"]["test_f1"]["mean"] <= 1

@@ -1,0 +1,309 @@
+"""Users' own node and edge tables."""
+
+import gzip
+import re
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas
+import pytest
+from helpers import load, result_in
+from scipy import sparse
+
+from gnnrun.data.graph import TEST, TRAIN, VAL
+from gnnrun.errors import GnnrunError
+
+NODES = """\
+id,topic,score,city
+007,Café,1.5,Oslo
+7,Math,-0.25,"Köln, DE"
+a b,Math,,Oslo
+=x,,1200.5,"Köln, DE"
+"""
+EDGES = "source,target,weight\n007,7,0.5\na b,7,2\n=x,007,1\n"
+
+
+def tables(nodes=NODES, edges=EDGES, *overrides, suffix=".csv"):
+    for name, content in ((f"n{suffix}", nodes), (f"e{suffix}", edges)):
+        if content is not None:
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    files = f"dataset.nodes=n{suffix}", f"dataset.edges=e{suffix}"
+    return load(
+        "dataset=csv", *files, "dataset.label=topic", "dataset.undirected=false", *overrides
+    )
+
+
+def assert_is_the_clean_graph(graph):
+    assert graph.ids.tolist() == ["007", "7", "a b", "=x"]
+    assert (graph.classes, graph.labels.tolist()) == (["Café", "Math"], [0, 1, 1, -1])
+    assert graph.adjacency.toarray().tolist() == [[0, 0, 0, 1], [0.5, 0, 2, 0], [0] * 4, [0] * 4]
+    scores = np.array([1.5, -0.25, np.nan, 1200.5])
+    scaled = np.nan_to_num((scores - np.nanmean(scores)) / np.nanstd(scores))
+    expected = np.stack([scaled, [0, 0, 1, 0], [0, 1, 0, 1], [1, 0, 1, 0]], axis=1)
+    np.testing.assert_allclose(graph.features, expected, rtol=1e-5)
+
+
+def european(text):
+    return re.sub(r",(?! )", ";", text).replace(".", ",")
+
+
+SAVED_AS = {
+    "clean": lambda text: text,
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "utf-16": lambda text: text.encode("utf-16"),
+    "windows line ends": lambda text: text.replace("\n", "\r\n"),
+    "tabs": lambda text: re.sub(r",(?! )", "\t", text),
+    "decimal commas": european,
+    "grouped thousands": lambda text: european(text).replace("1200", "1.200"),
+    "english thousands": lambda text: text.replace("1200.5", '"1,200.50"'),
+    "title rows": lambda text: "Export of 2 March\nOwner: me, or you\n\n" + text,
+    "comments": lambda text: "# made by hand\n" + text,
+    "blank rows": lambda text: text.replace("\n", "\n\n,,\n", 2) + "\n\n",
+    "stray spaces": lambda text: text.replace("7,", " 7 , ").replace("0 7", "07"),
+    "header case": lambda text: re.sub(r"^.*", lambda header: header[0].upper(), text),
+    "trailing separator": lambda text: text.replace("\n", ",\n"),
+    "spellings": lambda text: text.replace("b,Math,,Oslo", "b,Math,NA,OSLO"),
+}
+
+
+@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
+def test_files_as_people_save_them(save):
+    assert_is_the_clean_graph(tables(save(NODES), save(EDGES)))
+
+
+def test_other_formats():
+    assert_is_the_clean_graph(
+        tables(gzip.compress(NODES.encode()), gzip.compress(EDGES.encode()), suffix=".csv.gz")
+    )
+    assert_is_the_clean_graph(tables(NODES.encode("cp1252"), EDGES, "dataset.encoding=cp1252"))
+    tables()
+    for name in "ne":
+        frame = pandas.read_csv(f"{name}.csv", dtype={"id": str, "source": str, "target": str})
+        duckdb.from_df(frame).write_parquet(f"{name}.parquet")
+        with pandas.ExcelWriter(f"{name}.xlsx") as book:
+            frame.to_excel(book, index=False)
+            for cell in (
+                cell for row in book.sheets["Sheet1"] for cell in row if cell.value == "=x"
+            ):
+                cell.data_type = "s"
+    for suffix in (".parquet", ".xlsx"):
+        assert_is_the_clean_graph(tables(None, None, suffix=suffix))
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "1 2\n3  2\n",
+        "# Nodes: 3, Edges: 2\n# From To\n1\t2\n3\t2\n",
+        "a,b\n1,2\n3,2\n",
+        "~id,~to,~from\n1,2,1\n2,2,3\n",
+        ",citer,citee\n0,1,2\n1,3,2\n",
+        "kind,left,right\nx,1,2\ny,3,2\n",
+    ],
+)
+def test_edge_columns_by_name_or_position(edges):
+    graph = tables("node topic\n3 a\n1 b\n2 a\n", edges)
+    assert graph.adjacency.toarray().tolist() == [[0, 0, 0], [0, 0, 0], [1, 1, 0]]
+    assert not graph.weighted
+
+
+def test_the_edges_show_which_column_is_the_id():
+    graph = tables(",user_id,team_id,topic\n0,u1,t1,a\n1,u2,t1,b\n2,u3,t2,b\n", "u1,u3,2.5\n")
+    assert graph.ids.tolist() == ["u1", "u2", "u3"]
+    assert graph.adjacency[2, 0] == 2.5
+
+
+CONTINUOUS = "id,topic\n" + "".join(f"{i},{i / 7:.3f}\n" for i in range(30))
+ALMOST_NUMBERS = "id,topic,x\n" + "".join(
+    f"{i},{i % 2},{'oops' if i == 4 else i * 1.5}\n" for i in range(30)
+)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "edges", "message"),
+    [
+        (
+            NODES + "7,Math,1,Oslo\n",
+            EDGES,
+            r"n.csv, data row 5, column id: the duplicate id 7 .* row 2",
+        ),
+        (
+            NODES,
+            EDGES + "7,07,1\n",
+            r"e.csv, data row 4, column target: 07 is not .*drop_dangling=true",
+        ),
+        (NODES, "9,7\n007,7\n", r"data row 1, .*9 is not"),
+        (NODES.replace("topic", "topics"), EDGES, "no column topic .*Did you mean topics"),
+        (NODES.replace("Café", "Math"), EDGES, "column topic, has a single class"),
+        ("", EDGES, "n.csv is empty"),
+        (NODES, "\n", "e.csv is empty"),
+        ("id,topic\n", EDGES, "a header and no rows"),
+        (CONTINUOUS, "1,2\n", "column topic, looks like a continuous number"),
+        (ALMOST_NUMBERS, "1,2\n", "data row 5, column x: oops is not a number"),
+        (NODES.encode("cp1252"), EDGES, "line 2, is not utf-8 .*dataset.encoding=cp1252"),
+        ("id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "id and node_id could each be the node id"),
+        ('id,topic,n\n1,a,"1,234"\n2,b,7\n', "1,2\n", "1,234 could be .*dataset.decimal"),
+        ("id,topic\n1,a\n2,b\n3,NA\n", "1,2\n", r"NA could be a class .*dataset.unlabelled=\[NA\]"),
+        (NODES + "z,Math,1,Köln, DE\n", EDGES, "data row 5, has more cells than the header"),
+        (NODES + "Total,,1201.75,\n", EDGES, "a spreadsheet's sum"),
+        (NODES + 'z,"Math,1,Oslo\ny,Math,1,Oslo\n', EDGES, "cannot be read as a table"),
+        (NODES, EDGES + "7,7,-1\n", "data row 4, column weight: a weight must be"),
+        ("id,topic\n1,a\n2,b\n", "x,y,z\n1,2,1\n2,1,1\n", "Which two columns"),
+        ("id,topic,split\n1,a,train\n2,b,holdout\n", "1,2\n", "holdout is not train, val, test"),
+        ("id topic x\n1 a 2\n2 3\n", "1 2\n", "data row 2, lacks a cell"),
+    ],
+)
+def test_bad_tables_name_the_cause(nodes, edges, message):
+    with pytest.raises(GnnrunError, match=message):
+        tables(nodes, edges)
+
+
+def test_the_remedies_work():
+    assert_is_the_clean_graph(tables(NODES, EDGES + "7,07,1\n", "dataset.drop_dangling=true"))
+    with_na = "id,topic\n1,a\n2,b\n3,NA\n"
+    assert tables(with_na, "1,2\n", "dataset.unlabelled=[NA]").labels.tolist() == [0, 1, -1]
+    assert tables(with_na, "1,2\n", "dataset.unlabelled=[]").classes == ["NA", "a", "b"]
+    ambiguous = 'id,topic,n\n1,a,"1,234"\n2,b,7\n'
+    assert tables(ambiguous, "1,2\n", "dataset.decimal=point").features[:, 0].tolist() == [1, -1]
+    assert tables(ambiguous, "1,2\n", "dataset.decimal=comma").features[:, 0].tolist() == [-1, 1]
+    assert tables(
+        "id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "dataset.id=node_id"
+    ).ids.tolist() == ["2", "1"]
+
+
+def test_spellings_of_a_class_are_one_class():
+    graph = tables("id,topic\n1,Café\n2,Café\n3,CAFE\u0301\n4,Aa\n5,AA\n", "1,2\n")
+    assert (graph.classes, graph.labels.tolist()) == (["AA", "Aa", "Café"], [2, 2, 2, 1, 0])
+    assert tables("id,topic\n1,10.0\n2,2\n3,nan\n4,2.0\n", "1,2\n").labels.tolist() == [1, 0, -1, 0]
+
+
+def test_each_kind_of_column():
+    words = ["graph", "neural", "paint", "music", "theory", "deep", "opera"]
+    rows = [
+        f"n{i},{i % 2},{i},x{i}y,{'ab'[i % 2]},{words[i % 7]} {words[i % 5]} {i}th,5,{13 + i % 9}/0{1 + i % 7}/2024,{i}.5"
+        for i in range(40)
+    ]
+    graph = tables(
+        "\n".join(["id,topic,row,code,side,about,same,day,secret", *rows]),
+        "n1,n2\n",
+        "dataset.ignore=[secret]",
+    )
+    assert {
+        "row, code: left out (id-like)",
+        "side: 2 categories",
+        "about: text, 7 words by TF-IDF",
+    } <= set(graph.notes)
+    assert {"same: left out (empty or constant)", "day: numeric, scaled", "secret: ignored"} <= set(
+        graph.notes
+    )
+    assert graph.num_features == 2 + 7 + 1
+
+
+def test_a_split_column_is_honoured_and_is_no_feature():
+    graph = tables("id,topic,Split\n1,a,Train\n2,b,valid\n3,a,test\n4,,\n", "1,2\n")
+    assert graph.splits.tolist() == [[TRAIN, VAL, TEST, 0]]
+    assert "structural" in graph.notes[-1]
+    masks = "id,topic,train_mask,val_mask,test_mask\n1,a,True,False,False\n2,b,0,1,0\n3,a,0,0,1\n"
+    assert tables(masks, "1,2\n").splits.tolist() == [[TRAIN, VAL, TEST]]
+
+
+@pytest.mark.parametrize("name", ["x.npy", "x.npz", "sparse.npz"])
+def test_features_from_a_matrix(name):
+    matrix = np.arange(1, 9.0).reshape(4, 2)
+    np.save("x.npy", matrix)
+    np.savez("x.npz", anything=matrix)
+    sparse.save_npz("sparse.npz", sparse.coo_array(matrix))
+    assert (
+        tables(NODES, EDGES, f"dataset.features={name}").features[:, -2:].tolist()
+        == matrix.tolist()
+    )
+    with pytest.raises(GnnrunError, match="a row for each of the 5 nodes"):
+        tables(NODES + "z,Math,1,Oslo\n", EDGES, f"dataset.features={name}")
+
+
+def test_awkward_names_work_as_typed(cli):
+    Path("nœuds [a] (1).csv").write_text(
+        "~id,thème (l'an),x\n" + "".join(f"{i},{i % 2},{i % 3}\n" for i in range(20)), "utf-8"
+    )
+    Path("my edges, v2.csv").write_text("~a,~b\n1,2\n")
+    words = [
+        "dataset.nodes=nœuds [a] (1).csv",
+        "dataset.edges=my edges, v2.csv",
+        "dataset.label=thème (l'an)",
+    ]
+    cli(
+        "dataset=csv",
+        *words,
+        "dataset.source=~b",
+        "dataset.target=~a",
+        "trainer.epochs=1",
+        "hydra.run.dir=out (1)",
+    )
+    assert result_in("out (1)")["data"]["classes"] == ["0", "1"]
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "dataset=csv dataset.nodes={}/air_routes/air-routes-latest-nodes.csv dataset.edges={}/air_routes/air-routes-latest-edges.csv dataset.label=country:string",  # noqa: E501
+        "dataset=csv dataset.nodes={}/airports/labels-usa-airports.txt dataset.edges={}/airports/usa-airports.edgelist dataset.label=label",  # noqa: E501
+        "dataset=csv dataset.nodes={}/lastfm_asia/lastfm_asia_target.csv dataset.edges={}/lastfm_asia/lastfm_asia_edges.csv dataset.label=target",  # noqa: E501
+        "dataset=linqs dataset.path={}/linqs_cora",
+        "dataset=npz dataset.path={}/npz/chameleon_filtered.npz",
+        "dataset=npz dataset.path={}/npz/tolokers.npz stopping.monitor=val_auc trainer.class_weights=true",
+    ],
+)
+def test_real_graphs_train_and_predict(overrides, real, cli):
+    cli(
+        *(word.format(real("own")) for word in overrides.split()),
+        "trainer.epochs=60",
+        "hydra.run.dir=run",
+    )
+    cli("predict", "run")
+    result = result_in("run")
+    (run,), table = (
+        result["runs"],
+        pandas.read_csv("run/predictions.csv", dtype=str, keep_default_na=False),
+    )
+    assert (
+        run["test_auc"] > 0.65 if "test_auc" in run else run["test_acc"] > run["majority_acc"] + 0.1
+    )
+    tested = table[table.split == "test"]
+    assert len(table) == result["data"]["nodes"]
+    assert (tested.predicted == tested.label).mean() == pytest.approx(run["test_acc"], abs=2e-3)
+
+
+def test_cora_as_shuffled_tables_scores_as_cora(real, cli):
+    real("Planetoid")
+    cora = load("dataset=cora")
+    ids = np.array([f"paper {index * 7919 % 10007}" for index in range(cora.num_nodes)])
+    nodes = pandas.DataFrame(cora.features.toarray().astype(int)).add_prefix("word")
+    roles = np.array(["", "train", "val", "test"])[cora.splits[0]]
+    nodes = pandas.concat(
+        [
+            pandas.DataFrame(
+                {"id": ids, "topic": np.array(cora.classes)[cora.labels], "split": roles}
+            ),
+            nodes,
+        ],
+        axis=1,
+    )
+    nodes.sample(frac=1, random_state=0).to_csv("n.csv", index=False)
+    targets, sources = cora.adjacency.nonzero()
+    pandas.DataFrame({"from": ids[sources], "to": ids[targets]}).sample(
+        frac=1, random_state=0
+    ).to_csv("e.csv", index=False)
+    cli(
+        "dataset=csv",
+        "dataset.nodes=n.csv",
+        "dataset.edges=e.csv",
+        "dataset.label=topic",
+        "runs=3",
+        "workers=1",
+        "hydra.run.dir=run",
+    )
+    cli("predict", "run", "out=p.csv")
+    assert result_in("run")["summary"]["test_acc"]["mean"] == pytest.approx(0.815, abs=0.015)
+    predicted = pandas.read_csv("p.csv").set_index("id").predicted[ids]
+    assert (predicted.to_numpy() == nodes.topic)[roles == "test"].mean() > 0.8
