@@ -22,8 +22,8 @@ seed: 0  # Runs use the seeds from seed to seed+runs-1.
 runs: 1
 workers: auto  # Seeds trained at once. auto: as many as the cores, memory and GPUs allow.
 device: auto  # auto (CUDA if present, else the CPU), cpu, cuda (every visible GPU), cuda:N or mps.
-data_dir: ${oc.env:GNNRUN_DATA,${user_dir:data}}  # Raw datasets. May be read-only.
-cache_dir: ${oc.env:GNNRUN_CACHE,${user_dir:cache}}  # Processed graphs. Safe to delete.
+data_dir: ${default_folder:data}  # Raw datasets; may be read-only. $GNNRUN_DATA sets the default.
+cache_dir: ${default_folder:cache}  # Processed graphs; safe to delete. Or $GNNRUN_CACHE.
 
 optimizer:
   lr: 0.01

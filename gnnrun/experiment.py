@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from gnnrun.data.graph import UNLABELLED, Graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.errors import GnnrunError
 from gnnrun.models import label_prop
+from gnnrun.ops.sparse import to_device
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Epoch, Progress, Run
 from gnnrun.sampling.blocks import DeviceGraph
@@ -83,7 +85,7 @@ class Classifier:
         smoothing = config.postprocess if isinstance(config.postprocess, CorrectAndSmooth) else None
         if self.inference is not None and smoothing is None:
             return self.inference.logits(nodes, shown).float().cpu()
-        known = [torch.from_numpy(array).to(self.device) for array in (train, graph.labels[train])]
+        known = to_device(train, self.device), to_device(graph.labels[train], self.device)
         if isinstance(config.model, label_prop.Options):
             logits = propagate_labels(graph.adjacency, *known, len(graph.classes), config.model)
         else:
@@ -165,50 +167,63 @@ def run_seed(
             return None
         run = Run(
             seed=folder.seed,
-            epochs=len(trainer.history) if trainer else 0,
-            best_epoch=trainer.best_epoch if trainer else 0,
             **_final_scores(classifier, graph),
             split=split.fingerprint,
             split_sizes=(len(split.train), len(split.val), len(split.test)),
-            parameters=sum(p.numel() for p in trainer.model.parameters()) if trainer else 0,
             device=torch.cuda.get_device_name(place) if place.type == "cuda" else place.type,
             threads=threads,
             processes=team.size,
-            train_seconds=trainer.seconds if trainer else 0,
-            seconds=time.perf_counter() - started,
         )
         if trainer is not None:
-            checkpoints.save(folder.checkpoint, {k: v.cpu() for k, v in trainer.weights.items()})
-            folder.write_history(trainer.history)
+            _store_training(trainer, folder, run)
             if config.trainer.save_embeddings and folder.seed == config.seed:
                 _save_picture(trainer.inference, graph, split, folder)
+    run.seconds = time.perf_counter() - started
     folder.finish(run)
     return run
 
 
 def _fit(trainer: Trainer, folder: SeedFolder, report: Callable[[Progress], None]) -> None:
+    latest: Epoch = {}
+    epochs = trainer.fit(folder.seed, folder.state, lambda at: report(at._replace(scores=latest)))
+    if trainer.config.logger.name == "tensorboard" and trainer.team.leads:
+        epochs = _logged_to_tensorboard(epochs, folder)
+    for record in epochs:
+        latest.update(record)
+
+
+def _store_training(trainer: Trainer, folder: SeedFolder, run: Run) -> None:
+    started = time.perf_counter()
+    checkpoints.save(
+        folder.checkpoint, {name: each.cpu() for name, each in trainer.weights.items()}
+    )
+    folder.write_history(trainer.history)
+    run.epochs, run.best_epoch = len(trainer.history), trainer.best_epoch
+    run.parameters = sum(parameter.numel() for parameter in trainer.model.parameters())
+    run.first_epoch_seconds = trainer.seconds[0]
+    run.train_seconds = sum(trainer.seconds) + time.perf_counter() - started
+
+
+def _logged_to_tensorboard(epochs: Iterator[Epoch], folder: SeedFolder) -> Iterator[Epoch]:
+    from torch.utils.tensorboard import SummaryWriter
+
     with ExitStack() as stack:
-        writer, latest = None, Epoch()
-        for record in trainer.fit(
-            folder.seed, folder.state, lambda at: report(at._replace(scores=latest))
-        ):
-            latest |= record
-            if trainer.config.logger.name == "tensorboard" and trainer.team.leads:
-                from torch.utils.tensorboard import SummaryWriter
-
-                epoch = int(record["epoch"])  # A resumed run purges the epochs that it repeats.
-                writer = writer or stack.enter_context(SummaryWriter(folder.path, purge_step=epoch))
-                for name in record.keys() - {"epoch"}:
-                    writer.add_scalar(name.replace("_", "/", 1), record[name], epoch)
+        writer = None
+        for record in epochs:
+            epoch = int(record["epoch"])  # A resumed run purges the epochs that it repeats.
+            writer = writer or stack.enter_context(SummaryWriter(folder.path, purge_step=epoch))
+            for name in record.keys() - {"epoch"}:
+                writer.add_scalar(name.replace("_", "/", 1), record[name], epoch)
+            yield record
 
 
-def _final_scores(classifier: Classifier, graph: Graph) -> dict:
+def _final_scores(classifier: Classifier, graph: Graph) -> dict[str, Any]:
     """The only place where test labels are read."""
     config, split = classifier.config, classifier.split
     extra = ["f1", "auc"] if len(graph.classes) == 2 or config.metric == "auc" else ["f1"]
     val_logits, test_logits = classifier.val_and_test_logits()
     val_labels, test_labels = (torch.from_numpy(graph.labels[s]) for s in (split.val, split.test))
-    scores = {}
+    scores: dict[str, float] = {}
     for part, logits, labels in (
         ("val", val_logits, val_labels),
         ("test", test_logits, test_labels),

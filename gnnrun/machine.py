@@ -1,14 +1,14 @@
-"""The cores and memory that this process may use, and how it asks for them."""
+"""The cores, memory and folders that this process may use."""
 
 import ctypes
 import os
 import platform
 from pathlib import Path
 
+import platformdirs
 import psutil
 
 from gnnrun.errors import GnnrunError
-
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
@@ -17,12 +17,18 @@ def tune_process() -> None:
     """For processes that are ours alone. Call it before torch is imported."""
     # Without huge pages, faults on fresh tensors are a third of a large graph's epoch.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    # Have malloc keep mid-sized tensors' memory for the next epoch, instead of faulting it in again.
+    # Have malloc keep mid-sized tensors' memory for the next epoch, and not fault it in again.
     if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     # Idle OpenMP threads would spin for milliseconds, on cores that our own kernels need.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
+def default_folder(kind: str) -> str:
+    """For data or cache: the folder in the environment, else the platform's own for this user."""
+    usual = {"data": platformdirs.user_data_dir, "cache": platformdirs.user_cache_dir}[kind]
+    return os.environ.get(f"GNNRUN_{kind.upper()}") or usual("gnnrun")
 
 
 def cores() -> int:
@@ -47,8 +53,8 @@ def require_memory(needed: float, what: str, remedy: str, available: int | None 
     available = free_memory() if available is None else available
     if needed > available:
         raise GnnrunError(
-            f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
-            f"is available. {remedy}"
+            f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and "
+            f"{available / 1e9:,.1f} GB is available. {remedy}"
         )
 
 

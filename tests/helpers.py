@@ -13,7 +13,7 @@ from gnnrun.validation import parse_config
 
 CPU = torch.device("cpu")
 TINY = ("dataset.nodes=200", "dataset.features=120", "trainer.epochs=5", "workers=1")
-TIMINGS = ("seconds", "train_seconds")
+TIMINGS = ("seconds", "train_seconds", "first_epoch_seconds")
 
 
 def configure(*overrides):

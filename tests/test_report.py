@@ -62,7 +62,7 @@ def test_format_1_opens_whole(cli):
     cli("report", "old")
     cli("resume", "old")
     assert result_in("old") == stored
-    cli("predict", "old", "dataset.nodes=old/nodes.csv", "dataset.edges=old/edges.csv")
+    cli("predict", "old")
     expected = pandas.read_csv(STORED / "expected.csv")
     pandas.testing.assert_frame_equal(pandas.read_csv("old/predictions.csv"), expected, atol=1e-5)
 

@@ -39,7 +39,11 @@ def test_every_subset_of_neighbours_is_equally_likely(has_loop):
 @pytest.mark.parametrize("model", ["gcn", "sage"])
 def test_aggregates_are_unbiased(model):
     matrix = configure(f"model={model}").model.matrix(awkward_graph(0, edges=300))
-    sampler, rng, targets = sampler_for(matrix, [2]), np.random.default_rng(0), np.arange(40)[::-1]
+    sampler, rng, targets = (
+        sampler_for(matrix, [2]),
+        np.random.default_rng(0),
+        np.arange(39, -1, -1),
+    )
     batches = (sampler.sample(targets, rng) for _ in range(3000))
     draws = np.stack([(batch.blocks[0].edges @ batch.x).numpy() for batch in batches]).astype(float)
     gap, error = draws.mean(axis=0) - (matrix @ sampler.graph.features)[targets], stats.sem(draws)

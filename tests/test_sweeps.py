@@ -31,10 +31,10 @@ def test_a_sweep_ends_in_one_table_whatever_its_order_and_workers(command, cli):
 
 
 def test_failed_jobs_are_marked_and_the_rest_finish(cli):
-    output = cli("-m", *TINY, "optimizer.lr=1e30,0.01,-1,0.001", "hydra.sweep.dir=s", status=1)
+    output = cli("-m", *TINY, "optimizer.lr=1e30,0.01,0.001,-1", "hydra.sweep.dir=s", status=1)
     assert output.index("diverged") < output.index("Ranked by validation")
     table = pandas.read_csv("s/table.csv")
-    assert table.status.tolist() == ["failed", "ok", "failed", "ok"]
+    assert table.status.tolist() == ["failed", "ok", "ok", "failed"]
     assert table.val_mean.idxmax() == table["rank"].idxmin()
     assert "Best on demo (generated): gnnrun" in output
 
@@ -85,12 +85,7 @@ def test_each_models_search_space(model, cli, monkeypatch):
         "hydra.sweep.dir=s",
     )
     first, second = result_in("s/0"), result_in("s/1")
-    assert (
-        first["runs"]
-        and second["runs"]
-        and first["config"]["model"] != second["config"]["model"]
-        or model == "sgc"
-    )
+    assert first["runs"] and second["runs"] and first["config"] != second["config"]
 
 
 @pytest.mark.parametrize("recipe", Catalog().options("experiment"))

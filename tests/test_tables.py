@@ -148,6 +148,7 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         (NODES + "z,Math,1,Köln, DE\n", EDGES, "data row 5, has more cells than the header"),
         (NODES + "Total,,1201.75,\n", EDGES, "a spreadsheet's sum"),
         (NODES + 'z,"Math,1,Oslo\ny,Math,1,Oslo\n', EDGES, "cannot be read as a table"),
+        (ALMOST_NUMBERS.replace("oops", '"4'), "1,2\n", "cannot be read as a table"),
         (NODES, EDGES + "7,7,-1\n", "data row 4, column weight: a weight must be"),
         ("id,topic\n1,a\n2,b\n", "x,y,z\n1,2,1\n2,1,1\n", "Which two columns"),
         ("id,topic,split\n1,a,train\n2,b,holdout\n", "1,2\n", "holdout is not train, val, test"),
@@ -181,7 +182,8 @@ def test_spellings_of_a_class_are_one_class():
 def test_each_kind_of_column():
     words = ["graph", "neural", "paint", "music", "theory", "deep", "opera"]
     rows = [
-        f"n{i},{i % 2},{i},x{i}y,{'ab'[i % 2]},{words[i % 7]} {words[i % 5]} {i}th,5,{13 + i % 9}/0{1 + i % 7}/2024,{i}.5"
+        f"n{i},{i % 2},{i},x{i}y,{'ab'[i % 2]},{words[i % 7]} {words[i % 5]} {i}th,5,"
+        f"{13 + i % 9}/0{1 + i % 7}/2024,{i}.5"
         for i in range(40)
     ]
     graph = tables(
@@ -251,7 +253,7 @@ def test_awkward_names_work_as_typed(cli):
         "dataset=csv dataset.nodes={}/lastfm_asia/lastfm_asia_target.csv dataset.edges={}/lastfm_asia/lastfm_asia_edges.csv dataset.label=target",  # noqa: E501
         "dataset=linqs dataset.path={}/linqs_cora",
         "dataset=npz dataset.path={}/npz/chameleon_filtered.npz",
-        "dataset=npz dataset.path={}/npz/tolokers.npz stopping.monitor=val_auc trainer.class_weights=true",
+        "dataset=npz dataset.path={}/npz/tolokers.npz stopping.monitor=val_auc",
     ],
 )
 def test_real_graphs_train_and_predict(overrides, real, cli):
@@ -278,7 +280,7 @@ def test_cora_as_shuffled_tables_scores_as_cora(real, cli):
     real("Planetoid")
     cora = load("dataset=cora")
     ids = np.array([f"paper {index * 7919 % 10007}" for index in range(cora.num_nodes)])
-    nodes = pandas.DataFrame(cora.features.toarray().astype(int)).add_prefix("word")
+    nodes = pandas.DataFrame((cora.features > 0).toarray().astype(int)).add_prefix("word")
     roles = np.array(["", "train", "val", "test"])[cora.splits[0]]
     nodes = pandas.concat(
         [

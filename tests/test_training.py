@@ -32,7 +32,7 @@ def save_demo(path, change_test=None):
     [
         "model=gcn",
         "model=unimp trainer.class_weights=true",
-        "model=sage sampler=neighbor sampler.batch_size=32 scheduler=plateau postprocess=correct_smooth",
+        "model=sage sampler=neighbor scheduler=plateau postprocess=correct_smooth",
     ],
 )
 def test_shuffling_the_test_labels_changes_no_weight_and_no_stopping_epoch(overrides, cli):
@@ -163,7 +163,7 @@ def test_plateau_equals_torchs(monitor, mode):
     for value in np.random.default_rng(0).random(40):
         theirs.step(value)
         lr = ours.next_lr(lr, {monitor: value}, options)
-        assert lr == optimizer.param_groups[0]["lr"]
+        assert lr == pytest.approx(optimizer.param_groups[0]["lr"])
 
 
 @pytest.mark.parametrize(

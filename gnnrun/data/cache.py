@@ -1,4 +1,4 @@
-"""Processed graphs on disk: plain arrays, and an index that shows when they are stale or damaged."""
+"""Processed graphs on disk: plain arrays, and an index that shows if they are stale or damaged."""
 
 import json
 import zlib

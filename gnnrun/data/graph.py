@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from scipy import sparse
 from gnnrun.config import MAX_CLASSES, MAX_EDGES, MAX_NODES
 from gnnrun.errors import GnnrunError
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 UNLABELLED = -1
 UNUSED, TRAIN, VAL, TEST = range(4)
 SPARSE_BELOW = 0.15  # The density under which a sparse product beats a dense one.
@@ -66,8 +66,8 @@ def build_adjacency(
     if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
         raise GnnrunError("Some edge weights are negative or not finite. Correct or remove them.")
     values = np.ones(len(sources), np.float32) if weights is None else weights.astype(np.float32)
-    ends = (targets.astype(np.int32), sources.astype(np.int32))
-    adjacency = sparse.csr_array((values, ends), shape=(nodes, nodes))
+    entries = (targets.astype(np.int32), sources.astype(np.int32))
+    adjacency = sparse.csr_array((values, entries), shape=(nodes, nodes))
     if weights is None:
         adjacency.data[:] = 1
     adjacency.eliminate_zeros()

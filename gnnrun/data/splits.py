@@ -50,7 +50,8 @@ def describe_split(graph: Graph, split: config.Split) -> str:
     if isinstance(split, config.StoredSplit):
         if graph.splits is None or len(graph.splits) == 1:
             return split.name
-        return f"{split.name} ({'each' if split.index is None else split.index} of {len(graph.splits)})"
+        which = "one per run" if split.index is None else f"number {split.index}"
+        return f"{split.name} ({len(graph.splits)} stored, {which})"
     if isinstance(split, config.PerClassSplit):
         val = f"{split.val} per class" if split.val_per_class else split.val
         sizes = f"{split.train} per class/{val}/{split.test}"

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config import Dataset
-from gnnrun.data.structural import structural_features
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
+from gnnrun.data.structural import structural_features
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:

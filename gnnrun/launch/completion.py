@@ -5,6 +5,7 @@ import io
 import os
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from gnnrun.cli import COMMANDS
@@ -27,7 +28,7 @@ def shell_completion(words: Sequence[str]) -> None:
 def _candidates(line: str) -> list[str]:
     _, *earlier, word = shlex.split(line) + [""] * line.endswith(" ")
     flags = ("-cd", "--config-dir")
-    catalog = Catalog([Path(b) for a, b in zip(earlier, earlier[1:], strict=False) if a in flags])
+    catalog = Catalog([Path(b) for a, b in pairwise(earlier) if a in flags])
     key, equals, value = word.partition("=")
     if earlier == ["reproduce"]:
         return [name for name in catalog.options("table") if name.startswith(word)]

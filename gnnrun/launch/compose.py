@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-import platformdirs
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -22,6 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.launch.overrides import as_typed, for_hydra, key_of
+from gnnrun.machine import default_folder
 from gnnrun.validation import Settings
 
 PRIMARY = "gnnrun"
@@ -117,8 +117,6 @@ def output_folder(config: DictConfig, overrides: Sequence[str], sweep: bool) -> 
 
 
 def register_resolvers() -> None:
-    folders = {"data": platformdirs.user_data_dir, "cache": platformdirs.user_cache_dir}
-
     def sampled_hops(default: int, _root_: DictConfig) -> int:
         fanouts = _root_.sampler.get("fanouts")
         return len(fanouts) if isinstance(fanouts, ListConfig) and fanouts else default
@@ -128,7 +126,7 @@ def register_resolvers() -> None:
         return lambda key, _parent_: transform(str(_parent_.get(key, "")))
 
     resolvers = {
-        "user_dir": lambda kind: folders[kind]("gnnrun"),
+        "default_folder": default_folder,
         "sampled_hops": sampled_hops,
         "file_name": from_key(lambda path: Path(path).name.partition(".")[0]),
         "class_name": from_key(lambda target: target.rpartition(".")[2]),
@@ -147,19 +145,19 @@ def translated_errors() -> Iterator[None]:
 
 def _message(error: Exception) -> str:
     text = str(error)
-    if isinstance(error, MissingConfigException):
-        if plugin := re.search(r"hydra/\w+/(optuna|joblib|submitit)", text):
-            kind = "sweeper" if plugin[1] == "optuna" else "launcher"
-            return f"This needs Hydra's {plugin[1]} plugin: pip install hydra-{plugin[1]}-{kind}"
+    if plugin := re.search(r"Could not find 'hydra/(\w+)/(optuna|joblib|submitit)", text):
+        return f"This needs Hydra's {plugin[2]} plugin: pip install hydra-{plugin[2]}-{plugin[1]}"
     if isinstance(error, OverrideParseException):
-        return f"Cannot read {error.override.lstrip('+')}. Write KEY=VALUE or KEY=[A,B], with quotes around unusual text: \"KEY='a (b)'\"."
-    if ambiguous := re.match(r"Ambiguous value for argument '\+*(.*)'", text):
-        return f"{ambiguous[1]} has several values. Add -m to sweep over them, or write a list as [A,B]."
+        return (
+            f"Cannot read {error.override.lstrip('+')}. Write KEY=VALUE or KEY=[A,B], with quotes "
+            "around unusual text: \"KEY='a (b)'\"."
+        )
+    if several := re.match(r"Ambiguous value for argument '\+*(.*)'", text):
+        return f"{several[1]} has several values. Add -m to sweep them, or write a list as [A,B]."
     if uncovered := re.search(r"Interpolation key 'recipe\.([^.']*)", text):
-        return f"This recipe has no settings for dataset {uncovered[1]}. Choose one that its paper covers."
+        return f"This recipe has no settings for dataset {uncovered[1]}. Choose one of its paper's."
     if isinstance(error, yaml.YAMLError):
         return f"A config file is not valid YAML: {' '.join(text.split())}"
-    cause = f": {str(error.__cause__).splitlines()[0]}" if error.__cause__ else ""
-    return (
-        f"{text.strip().splitlines()[0].rstrip('.')}{cause}. Check the overrides and config files."
-    )
+    summary = text.strip().partition("\n")[0].rstrip(".")
+    cause = str(error.__cause__ or "").partition("\n")[0]
+    return f"{summary}{cause and f': {cause}'}. Check the overrides and config files."

@@ -1,10 +1,12 @@
 """Planning a job: its record, its folder, and what depends on its data."""
 
+import copy
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -15,9 +17,11 @@ from gnnrun.data.splits import describe_split
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.launch.compose import Composed
+from gnnrun.launch.overrides import key_of
+from gnnrun.machine import default_folder
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, DataInfo, Job
-from gnnrun.validation import parse_config, to_settings
+from gnnrun.validation import parse_config, parse_group, to_settings
 
 TRAINING_GROUPS = ("optimizer", "scheduler", "stopping", "trainer", "logger")
 
@@ -57,6 +61,22 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     job.tested_with_val_labels = config.model.tests_with_val_labels
     job.versions = _versions()
     return job
+
+
+def stored_config(job: Job, folder: Path, changes: Mapping[str, Any]) -> Config:
+    """The job's config with `changes`, mended for a folder that has come from another machine."""
+    settings = copy.deepcopy(job.config)
+    for kind in ("data", "cache"):
+        key = f"{kind}_dir"
+        if not Path(settings[key]).exists() and key not in map(key_of, job.overrides):
+            settings[key] = default_folder(kind)
+    for key, path in vars(parse_group("dataset", settings)).items():
+        if isinstance(path, Path) and not path.exists() and (folder / path.name).exists():
+            settings["dataset"][key] = str(folder / path.name)
+    for key, value in changes.items():
+        section, _, name = key.rpartition(".")
+        (settings[section] if section else settings)[name] = value
+    return parse_config(settings, changes)
 
 
 def attach_data(job: Job, config: Config, graph: Graph) -> None:

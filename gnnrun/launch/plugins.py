@@ -56,7 +56,7 @@ def sweep(composer: Composer, overrides: list[str], display: Display) -> tuple[P
 def replay_search(
     folder: Path, plan: Sweep, changes: Mapping[str, Any], trusted: bool, display: Display
 ) -> list[Result]:
-    """The sampler is seeded, so it draws the same trials again, and finished ones answer at once."""
+    """The seeded sampler draws the same trials again, and finished ones answer at once."""
     if not trusted:  # Its overrides and config folders can name any class for Hydra to build.
         named = [
             each for each in plan.search or () if "_target_" in key_of(each) or "searchpath" in each

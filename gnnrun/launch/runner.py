@@ -11,14 +11,13 @@ from gnnrun.config import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, MissingData, explain
-from gnnrun.launch.jobs import attach_data, write_job
+from gnnrun.launch.jobs import attach_data, stored_config, write_job
 from gnnrun.launch.pool import Event, Pool, can_join
 from gnnrun.launch.tasks import Task, perform
 from gnnrun.machine import free_memory
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import Failure, Job, Progress, Result, Run
-from gnnrun.validation import parse_config
 
 
 @dataclass
@@ -43,13 +42,13 @@ class Runner(ExitStack):
         self.callback(self.pool.close)
         return self
 
-    def prepare(self, job: Job) -> tuple[Config, Graph, list[str]]:
+    def prepare(self, job: Job, folder: Path = Path()) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
         from gnnrun.training.devices import available_devices
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
-        config = parse_config(job.config | self.changes)
+        config = stored_config(job, folder, self.changes)
         devices = available_devices(config.device)
         graph = self.graphs.load(config.dataset, config)
         attach_data(job, config, graph)
@@ -110,7 +109,7 @@ class Runner(ExitStack):
             return []
         from gnnrun.training.workload import likely_bytes
 
-        config, graph, devices = self.prepare(job)
+        config, graph, devices = self.prepare(job, folder)
         write_job(folder, job)
         if graph.encoding:
             folders.write_record(folder / folders.ENCODING, graph.encoding)

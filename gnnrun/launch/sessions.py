@@ -63,7 +63,7 @@ def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
             subfolder = str(OmegaConf.select(config, "hydra.sweep.subdir"))
         if subfolder in jobs:
             raise GnnrunError(
-                f"hydra.sweep.subdir gives two jobs the folder {subfolder}. Add ${{hydra.job.num}} to it."
+                f"hydra.sweep.subdir gives two jobs the folder {subfolder}. Make it differ."
             )
         jobs[subfolder] = plan_job(
             Composed.of(config, config.hydra), composer.catalog.own_folders, in_sweep=True

@@ -47,7 +47,7 @@ def _train(
         raise GnnrunError(
             "torchrun shares out mini-batches. Add sampler=neighbor, or run without it."
         )
-    devices = available_devices((job.config | changes)["device"])
+    devices = available_devices(changes.get("device", job.config["device"]))
     with joined_team(devices[0].startswith("cuda")) as team, ExitStack() as stack:
         display = Display(quiet=not team.leads)
         runner = stack.enter_context(Runner(display, changes))

@@ -60,7 +60,7 @@ class Model(nn.Module):
     def forward(
         self, batch: Batch, labels: Tensor | None = None, depth: int | None = None
     ) -> Tensor:
-        """The targets' outputs after `depth` layers (by default all). `labels` covers every node."""
+        """The targets' outputs after `depth` layers, or all. `labels` covers every node."""
         if labels is not None and batch.sources is not None:
             labels = labels.index_select(0, batch.sources)
         x, blocks = self.encode(batch.x, labels), batch.blocks

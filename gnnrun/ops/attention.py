@@ -77,7 +77,7 @@ class _EdgeDot(torch.autograd.Function):
         return _dot(pattern, queries, keys)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         queries, keys = ctx.saved_tensors
         return None, _sum(ctx.pattern, grad, keys), _sum_to_sources(ctx.pattern, grad, queries)
 
@@ -93,7 +93,7 @@ class _EdgeSoftmax(torch.autograd.Function):
         return weights
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
         (weights,) = ctx.saved_tensors
         out = torch.empty_like(weights)
         return None, _run("edge_softmax_backward", ctx.pattern, out.shape[1], out, weights, grad)
@@ -107,7 +107,7 @@ class _WeightedSum(torch.autograd.Function):
         return _sum(pattern, weights, values)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         (weights, values), grad = ctx.saved_tensors, grad.contiguous()
         grad_weights = _dot(ctx.pattern, grad, values) if ctx.needs_input_grad[1] else None
         return None, grad_weights, _sum_to_sources(ctx.pattern, weights, grad)

@@ -100,7 +100,7 @@ class _ReluDropout(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         (y,) = ctx.saved_tensors
         zero = torch.zeros(y.shape[1])
         return _backward(grad, y, y, zero + 1 / (1 - ctx.rate), zero, zero), None
@@ -127,7 +127,7 @@ class _NormReluDropout(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         from gnnrun.ops import kernels
 
         x, y, mean, inverse_std, scale = ctx.saved_tensors

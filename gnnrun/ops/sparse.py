@@ -104,5 +104,5 @@ class _Product(torch.autograd.Function):
         return matrix.multiply(dense)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
         return None, ctx.matrix.transposed.multiply(grad)

@@ -10,13 +10,13 @@ from rich.console import Console
 from gnnrun.config import Config, TableDataset
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, Graph
 from gnnrun.data.load import load_graph
-from gnnrun.data.readers.csv import read_tables
+from gnnrun.data.tables.assembly import read_tables
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.data.tables.sheet import folded
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 from gnnrun.experiment import Classifier, running
-from gnnrun.launch.jobs import require_same_data
+from gnnrun.launch.jobs import require_same_data, stored_config
 from gnnrun.predict import output
 from gnnrun.report.console import say
 from gnnrun.results import folders
@@ -24,7 +24,6 @@ from gnnrun.results.records import Result
 from gnnrun.targets import require_trust
 from gnnrun.training import checkpoints
 from gnnrun.training.devices import available_devices
-from gnnrun.validation import parse_config
 
 FILE_KEYS = ("nodes", "edges", "features")
 READING_KEYS = ("id", "source", "target", "weight", "drop_dangling", "encoding", "decimal")
@@ -39,13 +38,13 @@ def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Cons
     )
     result = _stored_result(folder)
     require_trust(result.config, trusted)
-    config = _with_settings(result, settings)
-    inputs = [
-        path
-        for each in (config, parse_config(result.config))
-        for path in vars(each.dataset).values()
-        if isinstance(path, Path)
-    ]
+    stored = stored_config(result, folder, {})
+    config = stored_config(result, folder, {"device": "auto", **settings})
+    reads_matrix = isinstance(getattr(stored.dataset, "features", None), Path)
+    if reads_matrix and "dataset.nodes" in settings and "dataset.features" not in settings:
+        raise GnnrunError("The model also reads a matrix. Add dataset.features=FILE.")
+    values = [*vars(stored.dataset).values(), *vars(config.dataset).values()]
+    inputs = [value for value in values if isinstance(value, Path)]
     output.check_destinations(out, embeddings_out, inputs)
     if embeddings_out and not config.model.trains:
         raise GnnrunError(f"{result.model} learns no embeddings. Remove embeddings=.")
@@ -56,7 +55,7 @@ def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Cons
         graph, known = _new_graph(folder, result, config)
     else:
         graph = load_graph(config.dataset, config.data_dir, config.cache_dir)
-        tip = " To apply the model to them as they are now, add dataset.nodes=FILE dataset.edges=FILE."
+        tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
         require_same_data(result, graph, tip if isinstance(config.dataset, TableDataset) else "")
         known = np.array([*graph.classes, ""], object)[graph.labels]
 
@@ -97,15 +96,13 @@ def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Cons
         if len(result.runs) > 1
         else f"seed {result.runs[0].seed}"
     )
-    say(
-        console,
-        f"Predictions for {graph.num_nodes:,} {'generated ' * graph.generated}nodes, from {seeds}: {out}",
-    )
+    count = f"{graph.num_nodes:,}{' generated' * graph.generated}"
+    say(console, f"Predictions for {count} nodes, from {seeds}: {out}")
     if embeddings_out and embeddings is not None:
         output.write_embeddings(embeddings_out, graph, embeddings)
         say(
             console,
-            f"Embeddings of width {embeddings.shape[1]}, from seed {result.runs[0].seed}: {embeddings_out}",
+            f"Embeddings, from seed {result.runs[0].seed}: {embeddings_out}",
         )
 
 
@@ -123,23 +120,6 @@ def _stored_result(folder: Path) -> Result:
     return result
 
 
-def _with_settings(result: Result, settings: dict[str, str]) -> Config:
-    stored = result.config | {"device": "auto"}  # It may have been trained on another machine.
-    stored["dataset"] = dict(stored["dataset"])
-    for key, value in settings.items():
-        section, _, name = key.rpartition(".")
-        (stored[section] if section else stored)[name] = value
-    if (
-        "dataset.nodes" in settings
-        and stored["dataset"].get("features")
-        and "dataset.features" not in settings
-    ):
-        raise GnnrunError(
-            "The model also reads a feature matrix. Give the new nodes' in dataset.features=FILE."
-        )
-    return parse_config(stored, settings)
-
-
 def _new_graph(folder: Path, result: Result, config: Config) -> tuple[Graph, np.ndarray]:
     """The graph under the stored encoding and classes, and each node's label as its file has it."""
     if not isinstance(config.dataset, TableDataset):
@@ -155,7 +135,7 @@ def _new_graph(folder: Path, result: Result, config: Config) -> tuple[Graph, np.
         not config.model.trains or config.postprocess.name != "none"
     ):
         raise GnnrunError(
-            f"This run spreads known labels, and {config.dataset.nodes} has none. Label some nodes."
+            f"This run spreads labels, and {config.dataset.nodes} has none. Label some nodes."
         )
     every_node = replace(config.dataset, labelled_only=False, largest_component=False)
     graph = prepare(replace(graph, labels=labels, classes=result.data.classes), every_node)
@@ -176,7 +156,7 @@ def _restored(
             classifier.inference.model.load_state_dict(checkpoints.load(seed.checkpoint))
         except RuntimeError as error:
             raise GnnrunError(
-                f"{seed.checkpoint} does not fit the model. If that is a class of your own, restore "
-                "the version that it was trained with."
+                f"{seed.checkpoint} does not fit the model. If that is a class of your own, "
+                "restore the version that it was trained with."
             ) from error
     return classifier

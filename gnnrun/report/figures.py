@@ -4,6 +4,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -18,7 +19,7 @@ from gnnrun.results.records import METRIC_NAMES
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-STYLE = {
+STYLE: Any = {
     "font.size": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -139,8 +140,8 @@ def _curves(task: Task, series: Series) -> Iterator[Drawing]:
         axes.set(xlabel="epoch", ylabel=label)
         _legend(figure, [(name, colour) for name, colour, _ in histories])
         caption = (
-            f"Validation (solid) and training (dotted) {label.partition(',')[0]}: mean ± one standard "
-            "deviation over seeds, until half of them have stopped."
+            f"Validation (solid) and training (dotted) {label.partition(',')[0]}: mean ± one "
+            "standard deviation over seeds, until half of them have stopped."
         )
         yield Drawing(f"curves-{metric}", caption, figure)
 
@@ -208,7 +209,7 @@ def _confusion(task: Task, entry: Entry, name: str, index: int) -> Drawing:
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
     if len(shown) <= MOST_NAMED_CLASSES:
         names = _class_names(entry, shown)
-        slanted = {"rotation": 35, "ha": "right"} if max(map(len, names)) > 3 else {}
+        slanted: Any = {"rotation": 35, "ha": "right"} if max(map(len, names)) > 3 else {}
         axes.set_xticks(range(len(shown)), names, fontsize=7, **slanted)
         axes.set_yticks(range(len(shown)), names, fontsize=7)
     for (row, column), share in np.ndenumerate(shares) if len(shown) <= 10 else ():

@@ -119,7 +119,10 @@ def as_csv(tasks: Sequence[Task]) -> str:
             )
     text = io.StringIO()
     columns = list(dict.fromkeys(key for record in records for key in record))
-    rows = [columns, *([record.get(column) for column in columns] for record in records)]
+    rows: list[Sequence[object]] = [
+        columns,
+        *([record.get(column) for column in columns] for record in records),
+    ]
     csv.writer(text).writerows(
         [defuse(v) if isinstance(v, str) else v for v in row] for row in rows
     )

@@ -32,12 +32,16 @@ def print_inspection(
         "features": f"{graph.num_features:,} ({density:.1%} non-zero)",
         "classes": f"{len(graph.classes):,}",
         "degree" if symmetric else "in-degree": (
-            f"mean {degrees.mean():.1f}, median {np.median(degrees):g}, min {degrees.min():,}, max {degrees.max():,}"
+            f"mean {degrees.mean():.1f}, median {np.median(degrees):g}, "
+            f"min {degrees.min():,}, max {degrees.max():,}"
         ),
         "homophily": f"{alike.mean():.3f} of edges join nodes of one class" if len(alike) else "–",
         "isolated nodes": f"{(~connected).sum():,}",
         "unlabelled nodes": f"{(labels == UNLABELLED).sum():,}",
-        "split": f"{split_name}: {len(split.train):,} training, {len(split.val):,} validation, {len(split.test):,} test",
+        "split": (
+            f"{split_name}: {len(split.train):,} training, {len(split.val):,} validation, "
+            f"{len(split.test):,} test"
+        ),
     }
     say(console, name + (" (generated)" if graph.generated else ""), "bold")
     for note in graph.notes:

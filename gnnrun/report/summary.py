@@ -22,7 +22,7 @@ def print_summary(console: Console, result: Result) -> None:
     )
     if runs[0].epochs:
         epochs, best = fmean(run.epochs for run in runs), fmean(run.best_epoch for run in runs)
-        per_epoch = 1000 * fmean(run.train_seconds / run.epochs for run in runs)
+        per_epoch = 1000 * fmean(run.epoch_seconds for run in runs)
         on_average = "on average " if len(runs) > 1 else ""
         say(
             console,

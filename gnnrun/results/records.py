@@ -20,12 +20,12 @@ class Progress(NamedTuple):
     scores: Epoch | None = None
 
 
-class Run(Struct, kw_only=True, omit_defaults=True):
+class Run(Struct, kw_only=True):
     """One finished seed. Scores are fractions."""
 
     seed: int
-    epochs: int
-    best_epoch: int
+    epochs: int = 0
+    best_epoch: int = 0
     val_loss: float | None = None
     val_acc: float | None = None
     val_f1: float | None = None
@@ -37,14 +37,22 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     majority_acc: float
     split: str
     split_sizes: tuple[int, int, int]
-    parameters: int
+    parameters: int = 0
     device: str
     threads: int
     processes: int
-    train_seconds: float
-    seconds: float
+    seconds: float = 0
+    train_seconds: float = 0
+    first_epoch_seconds: float = 0
     confusion: Confusion
     by_degree: list[DegreeBucket]
+
+    @property
+    def epoch_seconds(self) -> float:
+        """The mean, without the first epoch, which loads or compiles the kernels."""
+        if self.epochs <= 1:
+            return self.train_seconds
+        return (self.train_seconds - self.first_epoch_seconds) / (self.epochs - 1)
 
 
 class Failure(Struct):

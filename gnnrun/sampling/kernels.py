@@ -40,7 +40,7 @@ def sample_rows(
             for bound in range(neighbours - fanout, neighbours):  # Floyd's algorithm.
                 bits = np.int64(mix64(key, size) >> np.uint64(32))
                 pick = bits * (bound + 1) >> 32
-                pick = bound if taken_by[pick] == row else pick
+                pick = np.int64(bound) if taken_by[pick] == row else pick
                 taken_by[pick] = row
                 edge = start + pick + (has_loop and start + pick >= loop)
                 out_columns[size] = columns[edge]

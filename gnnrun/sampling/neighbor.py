@@ -41,15 +41,12 @@ class NeighborSampler:
                 matrix.indptr, matrix.indices, matrix.data, nodes, fanout, key
             )
             if self.in_place and hop == len(self.fanouts):
-                block = Block(self._edges(*rows, graph.num_nodes), graph.index(nodes))
+                block = Block(self._edges(rows, graph.num_nodes), graph.index(nodes))
                 return Batch(graph.whole_features, None, [block, *blocks], graph.index(targets))
             nodes = kernels.renumber(nodes, rows[1], self._position)
-            blocks.insert(0, Block(self._edges(*rows, len(nodes)), None))
+            blocks.insert(0, Block(self._edges(rows, len(nodes)), None))
         return Batch(graph.gather(nodes), graph.index(nodes), blocks, graph.index(targets))
 
-    def _edges(
-        self, indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, sources: int
-    ) -> Sparse:
-        device, shape = self.graph.device, (len(indptr) - 1, sources)
-        pattern = Pattern(to_device(indptr, device), to_device(columns, device), shape)
-        return Sparse(pattern, to_device(values, device))
+    def _edges(self, rows: tuple[np.ndarray, ...], sources: int) -> Sparse:
+        indptr, columns, values = (to_device(part, self.graph.device) for part in rows)
+        return Sparse(Pattern(indptr, columns, (len(indptr) - 1, sources)), values)

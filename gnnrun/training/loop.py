@@ -52,7 +52,7 @@ class Trainer:
         self.best_weights: dict[str, Tensor] | None = None
         self.best_epoch = 0
         self.history: list[Epoch] = []
-        self.seconds = 0.0
+        self.seconds: list[float] = []
 
     def fit(
         self, seed: int, state_file: Path, report: Callable[[Progress], None]
@@ -74,10 +74,11 @@ class Trainer:
                 self._learn_from_validation(epoch, record)
             self.history.append(record)
 
-            self.seconds += time.perf_counter() - started
+            self.seconds.append(time.perf_counter() - started)
             if self.team.leads and time.perf_counter() - saved >= options.checkpoint_seconds:
                 checkpoints.save(state_file, self.state_dict())
                 saved = time.perf_counter()
+                self.seconds[-1] = saved - started
             yield record
 
         if self.best_weights is None:
@@ -170,6 +171,6 @@ def require_finite(scores: dict[str, float], when: str) -> None:
     for name, value in scores.items():
         if not math.isfinite(value):
             raise GnnrunError(
-                f"Training diverged: {name} became {'NaN' if math.isnan(value) else 'infinite'} {when}. "
+                f"Training diverged: {name} became {str(value).replace('nan', 'NaN')} {when}. "
                 "Lower optimizer.lr, or scale the features with dataset.normalize=standardize."
             )

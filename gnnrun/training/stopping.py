@@ -24,7 +24,7 @@ class Rule:
         if isinstance(options, config.ShchurStopping):
             return cls((PENALISED_LOSS,), (PENALISED_LOSS,), options.patience, ties_gain=True)
         if isinstance(options, config.GatStopping):
-            both = ("val_acc", "val_loss")
+            both: tuple[str, ...] = ("val_acc", "val_loss")
             select = both if options.select == "both" else (options.select,)
             watch = select if options.select == "val_acc" else both
             return cls(select, watch, options.patience, ties_gain=True)

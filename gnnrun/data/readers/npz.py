@@ -21,7 +21,7 @@ def locate(dataset: NpzDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
-    with NpzFile(files[0]) as archive:
+    with files[0].open("rb") as file, NpzFile(file) as archive:
         try:
             return from_arrays(archive)
         except KeyError as error:

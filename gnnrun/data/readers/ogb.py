@@ -13,7 +13,6 @@ from gnnrun.data.download import fetch_archive
 from gnnrun.data.graph import UNLABELLED, Graph, build_adjacency, splits_from_masks
 from gnnrun.errors import GnnrunError
 
-
 FEATURES = "raw/node-feat.csv.gz"
 
 

@@ -67,10 +67,11 @@ def describe(encoders: Sequence[Encoder]) -> list[str]:
         else:
             treatment = LEFT_OUT.get(kind) or f"text, {len(encoder['words']):,} words by TF-IDF"
         by_treatment.setdefault(treatment, []).append(encoder["name"])
-    return [
-        f"{', '.join(names[:MOST_LISTED])}{f' and {len(names) - MOST_LISTED:,} more' * (len(names) > MOST_LISTED)}: {treatment}"
-        for treatment, names in by_treatment.items()
-    ]
+    notes = []
+    for treatment, names in by_treatment.items():
+        more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+        notes.append(f"{', '.join(names[:MOST_LISTED])}{more}: {treatment}")
+    return notes
 
 
 def side_by_side(blocks: Sequence[Matrix], nodes: int) -> Matrix:
@@ -85,9 +86,8 @@ def _dates(nodes: Sheet, column: int) -> np.ndarray | None:
         r"\d{4}", (nodes.one(f"c{column}", f"WHERE c{column} IS NOT NULL") or [""])[0]
     ):
         return None
-    readings = [
-        f"CASE WHEN regexp_matches(c{column}, '^[0-9]{{4}}[-/]') THEN TRY_CAST(c{column} AS TIMESTAMP) END"
-    ]
+    year_first = f"regexp_matches(c{column}, '^[0-9]{{4}}[-/]')"
+    readings = [f"CASE WHEN {year_first} THEN TRY_CAST(c{column} AS TIMESTAMP) END"]
     readings += [f"try_strptime(c{column}, {formats})" for formats in DATE_FORMATS]
     fitting = [
         date

@@ -19,10 +19,9 @@ def read_numbers(
     """The numeric ones of `columns`, with NaN for gaps. `way_out` is how to leave a column out."""
     if not columns:
         return {}
-    casts = ", ".join(
-        f"coalesce(TRY_CAST(c{c} AS DOUBLE), CASE WHEN c{c} IS NULL THEN 'nan' ELSE 'inf' END::DOUBLE) AS v{c}"
-        for c in columns
-    )
+    # One quick pass over all columns, in which a cell that is no plain number becomes infinite.
+    cast = "coalesce(TRY_CAST(c{0} AS DOUBLE), if(c{0} IS NULL, 'nan', 'inf')::DOUBLE) AS v{0}"
+    casts = ", ".join(map(cast.format, columns))
     plain = dict(zip(columns, sheet.query(casts).fetchnumpy().values(), strict=True))
     numbers = {column: values for column, values in plain.items() if not np.isinf(values).any()}
 
@@ -98,6 +97,6 @@ def _conventions(sheet: Sheet, column: int, way_out: str) -> list[str]:
         raise sheet.fault(
             row,
             column,
-            f"{value} is not a number like the column's others. Correct or empty it, or set {way_out}.",
+            f"{value} is not a number like the others. Correct or empty it, or set {way_out}.",
         )
     return [name for name, count in fitting.items() if count == total]

@@ -2,9 +2,12 @@
 
 import csv
 import gzip
+import itertools
 import re
+import tempfile
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +21,9 @@ from gnnrun.errors import GnnrunError, suggest
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HEAD_ROWS = 200
+LONGEST_LINE = 2_000_000  # In bytes; DuckDB's own limit.
 CSV_OPTIONS = (
-    "header=false, skip=0, comment='', quote='\"', escape='\"', null_padding=true, "
+    "header=false, all_varchar=true, comment='', quote='\"', escape='\"', null_padding=true, "
     "parallel=false"  # Padding short rows needs it, if a quoted cell has a line break.
 )
 Row = Sequence[str | None]
@@ -39,20 +43,21 @@ class Sheet:
     has_header: bool = False
 
     @cached_property
-    def head(self) -> list[Row]:
+    def head(self) -> Sequence[Row]:
         return self.db.sql(f"FROM {self.table} LIMIT {HEAD_ROWS}").fetchall()
 
     @property
     def rows(self) -> str:
         """SQL for the data rows, in order, numbered from 0 in the column `row`."""
-        return f"(SELECT rowid - {self.first_row} AS row, * FROM {self.table} WHERE rowid >= {self.first_row})"
+        first = self.first_row
+        return f"(SELECT rowid - {first} AS row, * FROM {self.table} WHERE rowid >= {first})"
 
     def query(self, select: str, rest: str = "", *parameters: Any) -> duckdb.DuckDBPyConnection:
         return self.db.execute(f"SELECT {select} FROM {self.rows} {rest}", parameters)
 
     def one(self, select: str, rest: str = "", *parameters: Any) -> Any:
         """The first row of the answer, or None."""
-        return self.query(select, f"{rest} LIMIT 1", *parameters).fetchone()
+        return next(iter(self.query(select, f"{rest} LIMIT 1", *parameters).fetchall()), None)
 
     def texts(self, column: int) -> np.ndarray:
         """With "" for an empty cell."""
@@ -62,13 +67,16 @@ class Sheet:
         self.first_row, self.has_header = row + header, header
         cells = self.head[row] if header else [None] * self.width
         self.names = [cell or f"column {index + 1}" for index, cell in enumerate(cells)]
-        named = max((index + 1 for index, cell in enumerate(cells) if cell), default=self.width)
+        filled = [cells] if header else self.head[row:]  # A title may have been wider.
+        named = max(index + 1 for each in filled for index, cell in enumerate(each) if cell)
         beyond = ", ".join(f"c{index}" for index in range(named, self.width))
         if beyond and (extra := self.one("row", f"WHERE coalesce({beyond}) IS NOT NULL")):
             raise GnnrunError(
-                f"{self.path}, data row {extra[0] + 1:,}, has more cells than the header has names. "
+                f"{self.path}, data row {extra[0] + 1:,}, has more cells than the "
+                f"{'header' if header else 'first rows'}. "
                 "Name every column, and put quotes around text that contains the separator."
             )
+        self.width, self.names = named, self.names[:named]
 
     def column(self, name: str, setting: str) -> int:
         matches = matching(name, self.names)
@@ -113,6 +121,15 @@ def matching(name: str, cells: Row) -> list[int]:
     return exact or [i for i, cell in enumerate(cells) if cell and bare(cell) == bare(name) != ""]
 
 
+@contextmanager
+def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        settings: Any = {"temp_directory": scratch, "autoinstall_known_extensions": False}
+        with duckdb.connect(config=settings) as db:
+            db.execute("SET enable_progress_bar = false")
+            yield db, Path(scratch)
+
+
 def open_sheet(
     db: duckdb.DuckDBPyConnection, path: Path, role: str, encoding: str, scratch: Path
 ) -> Sheet:
@@ -130,10 +147,10 @@ def open_sheet(
             sheet = _open_text(db, path, role, copy, None)
     except duckdb.OutOfMemoryException as error:
         raise MemoryError from error
-    except duckdb.Error as error:
+    except (duckdb.Error, csv.Error) as error:
         cause = " ".join(str(error).replace(str(copy), path.name).splitlines()[:3])[:300]
         raise GnnrunError(
-            f"{path} cannot be read as a table ({cause}). Check its quotes, or export it again as CSV."
+            f"{path} cannot be read as a table ({cause}). Check its quotes, or export it again."
         ) from error
     if not sheet.head:
         raise GnnrunError(f"{path} is empty. It needs one row for each of the {role}.")
@@ -210,26 +227,29 @@ def _open_text(
 ) -> Sheet:
     """Every line becomes a row, titles and header too. The dialect is sniffed leniently, and the
     file is then read strictly, so that no cell is lost."""
-    file = duckdb.ConstantExpression(str(copy))
-    options = f"{file}, {CSV_OPTIONS}" + (f", delim='{delimiter}'" if delimiter else "")
-    sniffed = f"SELECT Delimiter, len(Columns) FROM sniff_csv({options}, strict_mode=false)"
-    found, width = db.sql(sniffed).fetchall()[0]
-    cells = [f"c{index}" for index in range(width)]
-    columns = dict.fromkeys(cells, "VARCHAR")
-    source = db.sql(
-        f"FROM read_csv({file}, {CSV_OPTIONS}, delim='{found}', columns={columns}, auto_detect=false)"
-    )
-    head = [row for row in source.limit(HEAD_ROWS).fetchall() if any(row)]
-    if delimiter is None and sum(any(row[1:]) for row in head) < len(head) / 10:
-        return _open_text(db, path, role, copy, " ")  # DuckDB never tries spaces itself.
-    if found == " ":  # A run of spaces is one gap.
-        source = source.select(
-            f"list_filter([{', '.join(cells)}], lambda cell: cell IS NOT NULL) AS cells"
-        )
-        cells = [f"cells[{position}]" for position in range(1, width + 1)]
-    sheet = _store(db, path, role, source, cells)
-    sheet.delimiter = found
+    source = f"{duckdb.ConstantExpression(str(copy))}, {CSV_OPTIONS}"
+    if delimiter is None:
+        sniff = f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, strict_mode=false)"
+        delimiter, columns = db.sql(sniff).fetchall()[0]
+        widths = _line_widths(copy, str(delimiter))
+        if columns == 1 or sum(width > 1 for width in widths) < len(widths) / 10:
+            delimiter = " "  # DuckDB never tries spaces itself. A run of them is one gap.
+            text = re.sub(rb"[ \t]{2,}|\t", b" ", copy.read_bytes()).strip(b" ")
+            if text.count(b'"') % 2:  # That, and not spaces, is what defeated the sniffer.
+                raise csv.Error("a quote is never closed")
+            copy.write_bytes(text.replace(b"\n ", b"\n").replace(b" \n", b"\n"))
+    cells = [f"c{index}" for index in range(max(_line_widths(copy, str(delimiter)), default=1))]
+    dialect = f"delim='{delimiter}', columns={dict.fromkeys(cells, 'VARCHAR')}, auto_detect=false"
+    sheet = _store(db, path, role, db.sql(f"FROM read_csv({source}, {dialect})"), cells)
+    sheet.delimiter = delimiter
     return sheet
+
+
+def _line_widths(path: Path, delimiter: str) -> list[int]:
+    csv.field_size_limit(LONGEST_LINE)
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = itertools.islice(csv.reader(file, delimiter=delimiter), HEAD_ROWS)
+        return [len(row) for row in rows if row]
 
 
 def _store(

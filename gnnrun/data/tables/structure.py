@@ -35,16 +35,16 @@ def find_node_header(nodes: Sheet, known_names: Sequence[str]) -> None:
         raise nodes.fault(
             last,
             0,
-            f"{first_cell} looks like a spreadsheet's sum. Remove the row or, if it is a node, move it up.",
+            f"{first_cell} looks like a spreadsheet's sum. Remove it or, if a node, move it up.",
         )
     if last is None:
         raise GnnrunError(f"{nodes.path} has a header and no rows. It needs one row for each node.")
-    if nodes.delimiter == " " and (width := _filled(nodes.head[nodes.first_row - 1])) > 2:
-        for (row,) in filter(None, [nodes.one("row", f"WHERE c{width - 1} IS NULL")]):
-            raise GnnrunError(
-                f"{nodes.path}, data row {row + 1:,}, lacks a cell, and spaces do not show which. "
-                "Write NA in empty cells, or separate the cells by commas or tabs."
-            )
+    is_spaced = nodes.delimiter == " " and nodes.width > 2
+    if is_spaced and (short := nodes.one("row", f"WHERE c{nodes.width - 1} IS NULL")):
+        raise GnnrunError(
+            f"{nodes.path}, data row {short[0] + 1:,}, lacks a cell, and spaces do not show which. "
+            "Write NA in empty cells, or separate the cells by commas or tabs."
+        )
 
 
 def find_id(nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None) -> int:
@@ -58,9 +58,9 @@ def find_id(nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None
             nodes, edges, others if not usual else []
         )
         if len(fitting) > 1:
+            names = " and ".join(nodes.names[index] for index in fitting)
             raise GnnrunError(
-                f"In {nodes.path}, {' and '.join(nodes.names[index] for index in fitting)} could each "
-                "be the node id. Say which with dataset.id=COLUMN."
+                f"In {nodes.path}, {names} could each be the node id. Set dataset.id=COLUMN."
             )
         column = [*fitting, *usual, *others, 0][0]
     if empty := nodes.one("row", f"WHERE c{column} IS NULL"):
@@ -102,7 +102,7 @@ def read_edges(
     ).fetchnumpy()
     ends = np.empty((2, len(joined["row"])), np.int32)
     ends[0, joined["row"]], ends[1, joined["row"]] = joined["s"], joined["t"]
-    whole = (ends >= 0).all(axis=0)
+    whole = (ends[0] >= 0) & (ends[1] >= 0)
     if not whole.all() and not (dataset.drop_dangling and whole.any()):
         row = int(whole.argmin())
         column = source if ends[0, row] < 0 else target
@@ -228,9 +228,10 @@ def _find_ends(edges: Sheet, known: set[str], dataset: TableDataset) -> tuple[in
             free = [i for i in free if 2 * sum(row[i] in known for row in rows) >= len(rows)]
         else:
             free = [i for i in (0, 1) if i not in (*sources, *targets)]
-        sources, free = (sources, free) if sources else (free[:1], free[1:])
-        targets = targets or free
-        sources += free if targets is not free else []
+        if sources or targets:
+            sources, targets = sources or free, targets or free
+        else:
+            sources, targets = free[:1], free[1:]
     if len(sources) != 1 or len(targets) != 1 or sources == targets:
         raise GnnrunError(
             f"Which two columns of {edges.path} are the ends of an edge? It has "

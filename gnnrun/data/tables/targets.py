@@ -21,9 +21,14 @@ ROLES = {
 }
 FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
 HELD_OUT = 0.2
+FEW_CLASSES = 10
 
 
-def read_labels(nodes: Sheet, column: int, dataset: TableDataset) -> tuple[np.ndarray, list[str]]:
+def read_labels(
+    nodes: Sheet, column: int | None, dataset: TableDataset
+) -> tuple[np.ndarray, list[str]]:
+    if column is None:
+        return np.full(nodes.one("count(*)")[0], UNLABELLED), []
     values, codes = _distinct(nodes, column)
     gaps = {"", *(dataset.unlabelled or ())}
     gap_words = {value for value in values if value.lower() in GAP_WORDS}
@@ -53,64 +58,62 @@ def read_labels(nodes: Sheet, column: int, dataset: TableDataset) -> tuple[np.nd
     return np.array(lookup)[codes], [names[key] for key in keys]
 
 
-def require_classes(nodes: Sheet, column: int, labels: np.ndarray, classes: list[str]) -> None:
-    where, labelled = (
-        f"{nodes.path}, column {nodes.names[column]},",
-        int((labels != UNLABELLED).sum()),
-    )
+def check_labels(nodes: Sheet, column: int, labels: np.ndarray, classes: list[str]) -> str:
+    """Refuse labels that are no classes; otherwise describe them."""
+    name, labelled = nodes.names[column], int((labels != UNLABELLED).sum())
     if len(classes) < 2:
         found = f"a single class, {classes[0]}" if classes else "no labels"
         raise GnnrunError(
-            f"{where} has {found}. Label nodes of two classes or more, or set another dataset.label."
+            f"{nodes.path}, column {name}, has {found}. Label nodes of two classes or more, or "
+            "set another dataset.label."
         )
     numeric = all(map(NUMBER.fullmatch, classes))
-    fractional = numeric and any(re.search(r"[.,]", name) for name in classes)
-    mostly_distinct = len(classes) > max(10, labelled / (5 if numeric else 2))
-    if mostly_distinct or (fractional and len(classes) > 10):
+    fractional = numeric and any(re.search(r"[.,]", each) for each in classes)
+    most = FEW_CLASSES if fractional else max(FEW_CLASSES, labelled / (5 if numeric else 2))
+    if len(classes) > most:
         kind = "a continuous number" if numeric else "an id or free text"
         raise GnnrunError(
-            f"{where} looks like {kind}: {len(classes):,} different values in {labelled:,} rows, such "
-            f"as {classes[0]} and {classes[-1]}. gnnrun predicts classes, so bin the values, or set "
-            "another dataset.label."
+            f"{nodes.path}, column {name}, looks like {kind}: {len(classes):,} different values in "
+            f"{labelled:,} rows, such as {classes[0]} and {classes[-1]}. gnnrun predicts classes, "
+            "so bin the values, or set another dataset.label."
         )
+    return f"{name}: label, {len(classes):,} classes, {len(labels) - labelled:,} nodes to predict"
 
 
 def read_split(
     nodes: Sheet, dataset: TableDataset, taken: set[int | None]
-) -> tuple[np.ndarray | None, list[int]]:
-    """The stored split, if there is one, and the columns that describe a split."""
-    if dataset.split not in (None, "none"):
-        columns = [nodes.column(str(dataset.split), "dataset.split")]
-    else:
-        columns = [column for column in nodes.usual({"split"}) if column not in taken]
-        others = nodes.usual({"set", "subset", "partition", "fold", "mask", "role", "dataset"})
-        columns = columns or [
-            c
-            for c in others
-            if c not in taken and {v.lower() for v in _distinct(nodes, c)[0]} <= ROLES.keys()
-        ]
-    masks = [
-        nodes.usual({f"{n}mask" for n in names})
-        for names in (["train"], ["val", "valid"], ["test"])
-    ]
-    if not columns and all(masks):
-        columns = [found[0] for found in masks]
-        roles = (
-            None
-            if dataset.split
-            else splits_from_masks(*(_mapped(nodes, c, FLAGS, "true or false") for c in columns))
-        )
-        return roles, columns
+) -> tuple[np.ndarray | None, list[int], list[str]]:
+    """The stored split if there is one, the columns that describe a split, and notes."""
+    columns = _split_columns(nodes, dataset, taken)
+    names = ", ".join(nodes.names[column] for column in columns)
     if not columns or dataset.split == "none":
-        return None, columns
-    return _mapped(nodes, columns[0], ROLES, "train, val, test or empty")[None].astype(
-        np.int8
-    ), columns[:1]
+        return None, columns, [f"{names}: left out"] if columns else []
+    if len(columns) == 1:
+        roles = _mapped(nodes, columns[0], ROLES, "train, val, test or empty").astype(np.int8)
+    else:
+        (roles,) = splits_from_masks(*(_mapped(nodes, c, FLAGS, "true or false") for c in columns))
+    note = f"{names}: split"
+    if VAL not in roles:
+        train = np.random.default_rng(0).permutation(np.flatnonzero(roles == TRAIN))
+        roles[train[: round(HELD_OUT * len(train))]] = VAL
+        note += f", with {HELD_OUT:.0%} of the training nodes held out for validation"
+    return roles[None], columns, [note]
 
 
-def hold_out_validation(roles: np.ndarray) -> None:
-    train = np.random.default_rng(0).permutation(np.flatnonzero(roles == TRAIN))
-    roles[train[: round(HELD_OUT * len(train))]] = VAL
+def _split_columns(nodes: Sheet, dataset: TableDataset, taken: set[int | None]) -> list[int]:
+    """One column of roles, or three of flags, or none."""
+    if dataset.split not in (None, "none"):
+        return [nodes.column(str(dataset.split), "dataset.split")]
+    found = nodes.usual({"split"}) + [
+        column
+        for column in nodes.usual({"set", "subset", "partition", "fold", "mask", "role", "dataset"})
+        if {value.lower() for value in _distinct(nodes, column)[0]} <= ROLES.keys()
+    ]
+    masks = [
+        nodes.usual(names) for names in ({"trainmask"}, {"valmask", "validmask"}, {"testmask"})
+    ]
+    flags = [columns[0] for columns in masks] if all(masks) else []
+    return [column for column in found if column not in taken][:1] or flags
 
 
 def _distinct(nodes: Sheet, column: int) -> tuple[list[str], np.ndarray]:

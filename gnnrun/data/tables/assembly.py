@@ -1,0 +1,76 @@
+"""Putting the parts of two tables together."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.config import TableDataset
+from gnnrun.data.graph import Graph, Matrix
+from gnnrun.data.tables import encoding, structure, targets
+from gnnrun.data.tables.sheet import matching, open_sheet, scratch_database
+from gnnrun.errors import GnnrunError
+
+
+def read_tables(dataset: TableDataset, fitted: dict[str, Any] | None) -> Graph:
+    """With the `fitted` encoding of an earlier graph, labels are optional and no split is read."""
+    with scratch_database() as (db, scratch):
+        nodes = open_sheet(db, dataset.nodes, "nodes", dataset.encoding, scratch)
+        edges = open_sheet(db, dataset.edges, "edges", dataset.encoding, scratch)
+        structure.find_node_header(nodes, [dataset.label, *([fitted["id"]] if fitted else [])])
+        count = nodes.one("count(*)")[0]
+
+        has_labels = fitted is None or matching(dataset.label, nodes.names)
+        label = nodes.column(dataset.label, "dataset.label") if has_labels else None
+        id_column = structure.find_id(nodes, edges, dataset, label)
+        labels, classes = targets.read_labels(nodes, label, dataset)
+        notes = [f"{nodes.names[id_column]}: id of {count:,} nodes"]
+        splits, taken = None, {id_column, label}
+        if fitted is None and label is not None:
+            notes.append(targets.check_labels(nodes, label, labels, classes))
+            splits, split_columns, split_notes = targets.read_split(nodes, dataset, taken)
+            taken |= {*split_columns, *(nodes.column(n, "dataset.ignore") for n in dataset.ignore)}
+            notes += split_notes + [f"{name}: ignored" for name in dataset.ignore]
+
+        adjacency, weighted, edge_notes = structure.read_edges(
+            edges, nodes, id_column, count, dataset
+        )
+        columns = [column for column in range(nodes.width) if column not in taken]
+        stored = fitted["columns"] if fitted else None
+        blocks, encoders = encoding.encode_columns(nodes, columns, dataset.decimal, stored)
+        notes += encoding.describe(encoders)
+        if dataset.features is not None:
+            blocks.append(_read_matrix(dataset.features, count))
+            notes.append(f"{dataset.features.name}: {blocks[-1].shape[1]:,} features, as they are")
+        return Graph(
+            features=encoding.side_by_side(blocks, count),
+            adjacency=adjacency,
+            labels=labels,
+            classes=classes,
+            splits=splits,
+            ids=nodes.texts(id_column).astype(str),
+            weighted=weighted,
+            notes=notes + edge_notes,
+            encoding=fitted or {"id": nodes.names[id_column], "columns": encoders},
+        )
+
+
+def _read_matrix(path: Path, nodes: int) -> Matrix:
+    expected = (
+        f"dataset.features must hold a numeric matrix with a row for each of the {nodes:,} nodes, "
+        "saved by numpy.save, numpy.savez or scipy.sparse.save_npz."
+    )
+    try:
+        matrix = np.load(path)
+        if not isinstance(matrix, np.ndarray):
+            with matrix as archive:
+                (matrix,) = [sparse.load_npz(path)] if "format" in archive else archive.values()
+        if sparse.issparse(matrix):
+            matrix = sparse.csr_array(matrix)
+            matrix.check_format(full_check=True)
+    except (ValueError, EOFError) as error:
+        raise GnnrunError(f"{path} cannot be read. {expected}") from error
+    if matrix.ndim != 2 or matrix.shape[0] != nodes or matrix.dtype.kind not in "biuf":
+        raise GnnrunError(f"{path} holds {matrix.dtype} of shape {matrix.shape}. {expected}")
+    return matrix
