@@ -49,6 +49,7 @@ WIDE = [
         Case(f"{model}, Cora", f"model={model} dataset=cora", 200)
         for model in ("sage", "mlp", "sgc", "cheb", "appnp")
     ),
+    Case("label_prop, arxiv", f"model=label_prop {ARXIV} model.normalize=symmetric", 0, **LARGE),
     Case("gcnii, Cora", "model=gcnii dataset=cora", 15),
     Case("label_prop, PubMed", "model=label_prop dataset=pubmed model.normalize=symmetric", 0),
     *(

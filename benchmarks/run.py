@@ -10,7 +10,6 @@ import argparse
 import contextlib
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -73,7 +72,7 @@ def compare(case, arguments, folder):
     config = to_settings(graphs.resolve(overrides))
     (folder / "config.json").write_text(json.dumps(config))
     if case.change:  # The dataset's preset no longer applies, so spell it out.
-        kept = ("model", "optimizer")
+        kept = ("model", "optimizer") if case.epochs else ("model",)
         overrides = [word for word in overrides if not word.startswith("dataset")]
         overrides += [
             f"{group}.{key}={value}" for group in kept for key, value in config[group].items()
@@ -104,7 +103,8 @@ def compare(case, arguments, folder):
     ratio = peer.seconds / mine.seconds
     verdict = f"{case.target:g}x" + ("" if ratio >= case.target else ", **missed**")
     memory = f"{mine.peak_bytes / 1e9:.2f} / {peer.peak_bytes / 1e9:.2f}"
-    return f"| {case.name} | {case.peer} | {duration(mine.seconds)} | {duration(peer.seconds)} | {ratio:.1f}x | {verdict} | {memory} |"
+    times = duration(mine.seconds), duration(peer.seconds), f"{ratio:.1f}x"
+    return f"| {' | '.join([case.name, case.peer, *times, verdict, memory])} |"
 
 
 def alone(folder):
@@ -153,7 +153,7 @@ def alone(folder):
         reading = measure(
             [*GNNRUN, *graph, *sage, "trainer.epochs=1", f"hydra.run.dir={run}"], **cold
         )
-        name = f"One sampled SAGE epoch with exact validation, generated graph of {scale}x arxiv's size"
+        name = f"Sampled SAGE epoch and exact validation, generated graph of {scale}x arxiv"
         yield name, reading._replace(seconds=read_result(run).runs[0].epoch_seconds)
         yield (
             "`predict` on it: exact inference and a CSV file",

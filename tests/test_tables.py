@@ -269,7 +269,7 @@ def test_real_graphs_train_and_predict(overrides, real, cli):
         pandas.read_csv("run/predictions.csv", dtype=str, keep_default_na=False),
     )
     assert (
-        run["test_auc"] > 0.65 if "test_auc" in run else run["test_acc"] > run["majority_acc"] + 0.1
+        run["test_auc"] > 0.65 if run["test_auc"] else run["test_acc"] > run["majority_acc"] + 0.1
     )
     tested = table[table.split == "test"]
     assert len(table) == result["data"]["nodes"]

@@ -230,6 +230,14 @@ def test_scores_equal_scikit_learns(classes):
     assert np.isnan(ours[2, -1])
 
 
+def test_the_loss_of_many_short_rows_equals_torchs():
+    logits, labels, weights = torch.randn(10_000, 3), torch.randint(3, (10_000,)), torch.rand(3)
+    expected = torch.nn.functional.cross_entropy(logits, labels, weights)
+    torch.testing.assert_close(
+        metrics.mean_loss(logits, labels, weights), expected, rtol=1e-4, atol=0
+    )
+
+
 def test_degree_buckets():
     logits, labels = torch.eye(2)[[0, 0, 0, 0, 0]], torch.tensor([0, 1, 0, 1, 0])
     assert metrics.by_degree(logits, labels, np.array([0, 1, 2, 3, 8])) == [

@@ -146,10 +146,9 @@ def digest(matrices: Iterable[Matrix]) -> str:
     hasher = hashlib.sha256()
     for matrix in matrices:
         hasher.update(str(tuple(map(int, matrix.shape))).encode())
-        is_dense = isinstance(matrix, np.ndarray)
-        indices = (
-            () if is_dense else (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32))
-        )
-        for array in (stored_values(matrix), *indices):
+        arrays = [stored_values(matrix)]
+        if not isinstance(matrix, np.ndarray):
+            arrays += [matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)]
+        for array in arrays:
             hasher.update(np.ascontiguousarray(array).data)
     return hasher.hexdigest()[:16]

@@ -87,8 +87,7 @@ def attach_data(job: Job, config: Config, graph: Graph) -> None:
     if job.data is not None:
         require_same_data(job, graph)
         return
-    checked_split(config, graph, config.seed)
-    job.threads = threads_for(config, graph)
+    job.threads = threads_for(config, graph, checked_split(config, graph, 0))
     job.data = DataInfo(
         fingerprint=graph.fingerprint,
         generated=graph.generated,

@@ -10,8 +10,8 @@ from rich.console import Console
 from gnnrun.config import Config, TableDataset
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, Graph
 from gnnrun.data.load import load_graph
-from gnnrun.data.tables.assembly import read_tables
 from gnnrun.data.splits import NodeSplit, draw_split
+from gnnrun.data.tables.assembly import read_tables
 from gnnrun.data.tables.sheet import folded
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError

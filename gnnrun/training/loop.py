@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.config import Config
@@ -22,7 +21,7 @@ from gnnrun.training.batches import FullBatch, SampledBatches
 from gnnrun.training.devices import reseed
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
-from gnnrun.training.metrics import predictions, score
+from gnnrun.training.metrics import mean_loss, predictions, score
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping
 
@@ -99,7 +98,7 @@ class Trainer:
             labels = self.labels.index_select(0, step.batch.targets)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16):
                 logits = self.synchronised(step.batch, visible)
-            loss = F.cross_entropy(logits.float(), labels, self.class_weights)
+            loss = mean_loss(logits, labels, self.class_weights)
             (loss if step.share == 1 else loss * step.share).backward()
             self.optimizer.step()
             losses.append(loss.detach() * len(labels))

@@ -17,9 +17,8 @@ def score(
     logits: Tensor, labels: Tensor, extra: Collection[str] = (), class_weights: Tensor | None = None
 ) -> dict[str, float]:
     """`loss` and `acc`, and of `f1` and `auc` those in `extra` that these labels define."""
-    logits = logits.float()
     scores = {
-        "loss": F.cross_entropy(logits, labels, class_weights).item(),
+        "loss": mean_loss(logits, labels, class_weights).item(),
         "acc": int((predictions(logits) == labels).sum()) / len(labels),
     }
     if "f1" in extra:
@@ -29,6 +28,13 @@ def score(
         truth, chances = labels.cpu().numpy(), logits.cpu().double().log_softmax(dim=1).numpy()
         scores["auc"] = float(np.mean([_auc(chances[:, c], truth == c) for c in present]))
     return scores
+
+
+def mean_loss(logits: Tensor, labels: Tensor, class_weights: Tensor | None) -> Tensor:
+    if logits.is_cpu and logits.shape[1] < 16 and len(logits) >= 10_000:
+        # Short rows do not vectorise: with the classes first, softmax is five times faster.
+        logits, labels = logits.T[None], labels[None]
+    return F.cross_entropy(logits.float(), labels, class_weights)
 
 
 def predictions(logits: Tensor) -> Tensor:

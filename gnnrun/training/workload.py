@@ -2,24 +2,30 @@
 
 from gnnrun.config import Config, NeighborSampler
 from gnnrun.data.graph import Graph, stored_values
+from gnnrun.data.splits import NodeSplit
 from gnnrun.machine import cores, require_memory
 from gnnrun.ops.features import SPARSE_COST
 from gnnrun.sampling.blocks import Batch
 
-WORK_PER_THREAD = 5e8  # Multiply-adds in a forward pass. With less, a second thread gains little.
+WORK_PER_THREAD = 1e8  # Multiply-adds in a forward pass. With less, a second thread gains little.
 MOST_THREADS = 16
+REACH = 4  # Roughly how many nodes are computed for each one that is scored.
 PROCESS_BYTES = 5e8
 
 
-def threads_for(config: Config, graph: Graph) -> int:
+def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
     """Depends on the work and the machine alone, because it can change floating-point sums."""
     if config.trainer.threads != "auto":
         return config.trainer.threads
+    if not config.model.trains:  # Its seeds are all alike, so none need run beside it.
+        return min(cores(), MOST_THREADS)
     layers, width = _shape(config, graph)
     values = stored_values(graph.features)
     first = values.size * (SPARSE_COST if values.ndim == 1 else 1)
-    per_layer = graph.adjacency.nnz * SPARSE_COST + graph.num_nodes * width
-    work = (first + max(layers, 1) * per_layer) * width
+    aggregation = config.model.hops * graph.adjacency.nnz * SPARSE_COST
+    work = (first + aggregation + layers * graph.num_nodes * width) * width
+    if config.model.hops <= 2:  # Few labels then cut away most of it.
+        work *= min(1, REACH * (len(split.train) + len(split.val)) / graph.num_nodes)
     return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
 
 
