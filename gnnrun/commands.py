@@ -185,11 +185,10 @@ def _show_sweep(folder: Path, results: Sequence[Result]) -> int:
     from gnnrun.results.folders import read_sweep
 
     publish(results, folder, open_console())
-    # A paper's table may leave out cells whose data is missing, as long as some cell ran.
-    excused = [r.cell is not None and all(f.missing_data for f in r.failures) for r in results]
-    fine = all(result.complete or excuse for result, excuse in zip(results, excused, strict=True))
     if read_sweep(folder).search is not None:  # A search is expected to try settings that fail.
-        fine = any(result.complete for result in results) and all(
-            r.runs or r.failures for r in results
+        is_over = (folder / "optimization_results.yaml").exists()  # The sweeper's last act.
+    else:  # A paper's table may leave out the cells whose data is missing.
+        is_over = all(
+            r.complete or (r.cell and r.failures and r.failures[0].missing_data) for r in results
         )
-    return 0 if fine and any(result.runs for result in results) else 1
+    return 0 if is_over and any(result.complete for result in results) else 1

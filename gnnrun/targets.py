@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,9 +10,9 @@ from typing import Any
 
 from gnnrun.errors import GnnrunError, suggest
 
-STOCK_MODULES = {
-    "model": ("torch_geometric.nn", "torch_geometric.nn.models"),
-    "dataset": ("torch_geometric.datasets",),
+HARMLESS = {
+    "model": r"torch_geometric\.nn(\.models)?\.(GCN|GraphSAGE|GIN|GAT|PNA|EdgeCNN)",
+    "dataset": r"torch_geometric\.datasets\.[A-Z]\w*",
 }
 
 
@@ -50,10 +51,17 @@ def construct(
 
 def require_trust(settings: Mapping[str, Any], trusted: bool) -> None:
     """A stored config may come from anyone, and importing a module runs its code."""
-    for group, stock_modules in STOCK_MODULES.items():
-        target = str(settings.get(group, {}).get("_target_", ""))
-        if target and not trusted and target.rpartition(".")[0] not in stock_modules:
-            raise GnnrunError(
-                f"This run's {group} is {target}, and importing it would run its code. If you "
-                "trust that code, add --trust-code, in the folder that holds it."
-            )
+    for group, harmless in HARMLESS.items():
+        section = settings.get(group, {})
+        target = str(section.get("_target_", ""))
+        # A PyG dataset unpickles what it finds under its root.
+        is_harmless = re.fullmatch(harmless, target) and "root" not in section.get("arguments", {})
+        if target and not is_harmless and not trusted:
+            raise untrusted(target)
+
+
+def untrusted(cause: str) -> GnnrunError:
+    return GnnrunError(
+        f"This run uses {cause}, and opening that can run code. If you trust it, add "
+        "--trust-code, in the folder that the run was started from."
+    )

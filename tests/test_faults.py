@@ -197,6 +197,11 @@ def test_an_output_folder_that_cannot_be_written(command):
         assert "Permission denied" in command(*TINY, "hydra.run.dir=locked", status=1)
 
 
+def test_a_missing_file_is_not_replaced_by_a_namesake(command):
+    save_graph()
+    assert "No such file" in command("dataset=npz", "dataset.path=elsewhere/g.npz", status=1)
+
+
 def test_resume_refuses_changed_data(cli):
     cli(*save_graph(), "runs=2", "workers=1", "hydra.run.dir=run")
     shutil.rmtree("run/seed-1")

@@ -1,6 +1,7 @@
 """Planning a job: its record, its folder, and what depends on its data."""
 
 import copy
+import os
 import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -21,6 +22,7 @@ from gnnrun.launch.overrides import key_of
 from gnnrun.machine import default_folder
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, DataInfo, Job
+from gnnrun.targets import require_trust
 from gnnrun.validation import parse_config, parse_group, to_settings
 
 TRAINING_GROUPS = ("optimizer", "scheduler", "stopping", "trainer", "logger")
@@ -63,16 +65,24 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     return job
 
 
-def stored_config(job: Job, folder: Path, changes: Mapping[str, Any]) -> Config:
-    """The job's config with `changes`, mended for a folder that has come from another machine."""
-    settings = copy.deepcopy(job.config)
+def reopen(job: Job, folder: Path, trusted: bool) -> None:
+    """Ready a stored job for use. Its folder may have come from anyone, and from anywhere."""
+    if job.invalid is not None:
+        return
+    require_trust(job.config, trusted)
     for kind in ("data", "cache"):
         key = f"{kind}_dir"
-        if not Path(settings[key]).exists() and key not in map(key_of, job.overrides):
-            settings[key] = default_folder(kind)
-    for key, path in vars(parse_group("dataset", settings)).items():
+        never_served = job.data is None and f"GNNRUN_{kind.upper()}" in os.environ
+        is_stale = never_served or not Path(job.config[key]).exists()
+        if is_stale and key not in map(key_of, job.overrides):
+            job.config[key] = str(Path(default_folder(kind)).absolute())
+    for key, path in vars(parse_group("dataset", job.config)).items():
         if isinstance(path, Path) and not path.exists() and (folder / path.name).exists():
-            settings["dataset"][key] = str(folder / path.name)
+            job.config["dataset"][key] = str(folder.absolute() / path.name)
+
+
+def config_of(job: Job, changes: Mapping[str, Any]) -> Config:
+    settings = copy.deepcopy(job.config)
     for key, value in changes.items():
         section, _, name = key.rpartition(".")
         (settings[section] if section else settings)[name] = value

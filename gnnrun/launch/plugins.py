@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +18,14 @@ from omegaconf import DictConfig
 from gnnrun.errors import GnnrunError
 from gnnrun.launch import sessions
 from gnnrun.launch.catalog import GROUPS, Catalog
-from gnnrun.launch.compose import PRIMARY, Composed, Composer, translated_errors
-from gnnrun.launch.jobs import plan_job, write_job
-from gnnrun.launch.overrides import as_typed, for_hydra, key_of, quote_text
+from gnnrun.launch.compose import PRIMARY, Composed, Composer
+from gnnrun.launch.jobs import plan_job
+from gnnrun.launch.overrides import for_hydra, key_of, quote_text
 from gnnrun.launch.runner import Runner
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Result, Sweep
-from gnnrun.targets import require_trust
+from gnnrun.targets import require_trust, untrusted
 
 
 class FailedTrial(Exception):
@@ -49,26 +50,27 @@ def sweep(composer: Composer, overrides: list[str], display: Display) -> tuple[P
         plan = Sweep(format=FORMAT, jobs=sessions.plan_grid(composer, params + overrides))
         if not _is_plugin(config, "launcher"):
             return sessions.run_sweep(composer, overrides, plan.jobs, display)
-    with sessions.new_sweep(composer, overrides, plan, display) as folder:
-        return folder, _multirun(composer, overrides, folder, display)
+    with (
+        sessions.new_sweep(composer, overrides, plan, display) as folder,
+        Runner(display) as runner,
+    ):
+        sessions.stored_jobs(folder, plan.jobs)  # So that a job that never starts is in the table.
+        return folder, _multirun(composer, overrides, folder, runner)
 
 
-def replay_search(
-    folder: Path, plan: Sweep, changes: Mapping[str, Any], trusted: bool, display: Display
-) -> list[Result]:
+def replay_search(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> list[Result]:
     """The seeded sampler draws the same trials again, and finished ones answer at once."""
-    if not trusted:  # Its overrides and config folders can name any class for Hydra to build.
-        named = [
-            each for each in plan.search or () if "_target_" in key_of(each) or "searchpath" in each
-        ]
-        for cause in [*named, *plan.config_dirs]:
-            require_trust({"model": {"_target_": cause.rpartition("=")[2]}}, trusted)
     assert plan.search is not None
-    overrides = plan.search + quote_text([f"{key}={value}" for key, value in changes.items()])
+    for path in folder.glob(f"**/{folders.JOB}"):
+        require_trust(folders.read_job(path.parent).config, trusted)
+    # Hydra builds whatever class a config folder or one of its own settings names.
+    risky = [each for each in plan.search if re.search(r"_target_|searchpath|setup", each)]
+    for cause in [] if trusted else [*risky, *plan.config_dirs]:
+        raise untrusted(cause)
     absolute = folder.absolute()
     with contextlib.chdir(plan.working_dir):  # Where its relative paths start.
         composer = Composer(Catalog([Path(path) for path in plan.config_dirs]))
-        return _multirun(composer, overrides, absolute, display, changes)
+        return _multirun(composer, plan.search, absolute, runner)
 
 
 @dataclass
@@ -83,26 +85,13 @@ class _Launch:
     def __call__(self, config: DictConfig) -> float | None:
         hydra = HydraConfig.get()
         folder = Path(hydra.runtime.output_dir)
-        job = plan_job(Composed.of(config, hydra), self.config_dirs, in_sweep=True)
-        if (folder / folders.JOB).exists():
-            drawn, job = job, folders.read_job(folder)
-            if (
-                set(drawn.overrides)
-                - set(job.overrides)
-                - set(as_typed(quote_text([f"{k}={v}" for k, v in self.changes.items()])))
-            ):
-                raise GnnrunError(f"{folder} holds another trial than the search drew this time.")
-        else:
-            write_job(folder, job)
-        label = f"trial {hydra.job.num}" if self.is_search else f"job {hydra.job.num}"
-        with (
-            contextlib.nullcontext(self.runner)
-            if self.runner
-            else Runner(Display(), self.changes) as runner
-        ):
-            (result,) = runner.run(
-                {folder: job}, {folder: f"{label}, {job.model} on {job.dataset}"}
-            )
+        drawn = plan_job(Composed.of(config, hydra), self.config_dirs, in_sweep=True)
+        (job,) = sessions.stored_jobs(folder.parent, {folder.name: drawn}).values()
+        if set(drawn.overrides) != set(job.overrides):
+            raise GnnrunError(f"{folder} holds another job than the sweeper drew this time.")
+        with Runner(Display(), self.changes) as own_runner:
+            prefix = f"{'trial' if self.is_search else 'job'} {hydra.job.num}, "
+            (result,) = (self.runner or own_runner).run({folder: job}, prefix)
         objective = result.summary.get(f"val_{result.metric}") if result.complete else None
         if objective is None and self.is_search:
             raise FailedTrial
@@ -110,26 +99,21 @@ class _Launch:
 
 
 def _multirun(
-    composer: Composer,
-    overrides: Sequence[str],
-    folder: Path,
-    display: Display,
-    changes: Mapping[str, Any] | None = None,
+    composer: Composer, overrides: Sequence[str], folder: Path, runner: Runner
 ) -> list[Result]:
     overrides = [each for each in overrides if key_of(each) != "hydra.sweep.dir"]
     overrides += quote_text([f"hydra.sweep.dir={folder.absolute()}"])
-    config = composer.load(overrides, RunMode.MULTIRUN)
+    config, display = composer.load(overrides, RunMode.MULTIRUN), runner.display
     is_search, is_here = _is_plugin(config, "sweeper"), not _is_plugin(config, "launcher")
+    launch = _Launch(
+        composer.catalog.own_folders, runner.changes, is_search, runner if is_here else None
+    )
     logging.getLogger("hydra_plugins").setLevel(logging.ERROR)  # Our own lines report failures.
     if not is_here:
         display.say(f"Launching the jobs. Their results will be in {folder}")
     GlobalHydra.instance().initialize(composer.hydra)
     try:
-        with Runner(display, changes) as runner, translated_errors():
-            launch = _Launch(
-                composer.catalog.own_folders, changes or {}, is_search, runner if is_here else None
-            )
-            composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
+        composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
     except KeyboardInterrupt:
         for child in psutil.Process().children(recursive=True):  # Jobs on a cluster go on.
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -138,7 +122,7 @@ def _multirun(
     except Exception as error:  # Whatever a plugin raises, the jobs that finished get their table.
         if not any(folder.rglob(folders.RESULT)):
             raise GnnrunError(f"The sweep could not be launched: {error}") from error
-        display.say(f"The sweeper stopped early: {error or type(error).__name__}", "red")
+        display.say(f"The sweeper stopped early: {str(error) or type(error).__name__}", "red")
     finally:
         GlobalHydra.instance().clear()
     results = [folders.read_result(job) for job in folders.find_jobs([folder])]

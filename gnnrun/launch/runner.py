@@ -1,9 +1,10 @@
 """Takes planned jobs to their results, doing only the seeds that are not yet finished."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,13 +12,14 @@ from gnnrun.config import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, MissingData, explain
-from gnnrun.launch.jobs import attach_data, stored_config, write_job
+from gnnrun.launch.jobs import attach_data, config_of, write_job
+from gnnrun.launch.overrides import key_of
 from gnnrun.launch.pool import Event, Pool, can_join
 from gnnrun.launch.tasks import Task, perform
 from gnnrun.machine import free_memory
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
-from gnnrun.results.records import Failure, Job, Progress, Result, Run
+from gnnrun.results.records import Failure, Job, Progress, Result
 
 
 @dataclass
@@ -25,81 +27,78 @@ class _Open:
     """A job with seeds still to do."""
 
     job: Job
-    known: list[Run]
+    stored: Result | None
     remaining: int = 0
     failures: list[Failure] = field(default_factory=list)
 
+    def close(self, folder: Path) -> Result:
+        known = self.stored.runs if self.stored else []  # They outlive their seeds' folders.
+        result = folders.assemble_result(folder, self.job, self.failures, known)
+        if self.stored and (self.stored.runs, self.stored.failures) == (
+            result.runs,
+            result.failures,
+        ):
+            return self.stored
+        folders.write_result(result)
+        return result
 
-class Runner(ExitStack):
+
+class Runner:
     """`changes` replace stored settings that say where and how fast a job runs."""
 
     def __init__(self, display: Display, changes: Mapping[str, Any] | None = None) -> None:
-        super().__init__()
         self.display, self.changes = display, dict(changes or {})
         self.graphs, self.pool = GraphKeeper(), Pool()
 
     def __enter__(self) -> Self:
-        self.callback(self.pool.close)
         return self
 
-    def prepare(self, job: Job, folder: Path = Path()) -> tuple[Config, Graph, list[str]]:
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+
+    def prepare(self, job: Job) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
         from gnnrun.training.devices import available_devices
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
-        config = stored_config(job, folder, self.changes)
+        config = config_of(job, self.changes)
         devices = available_devices(config.device)
         graph = self.graphs.load(config.dataset, config)
         attach_data(job, config, graph)
-        ignored = graph.weighted and not (config.model.uses_edge_weights and config.model.hops)
-        self.display.notes(
-            job.dataset, [*graph.notes, *[f"{job.model} ignores the edge weights"] * ignored]
-        )
+        self.display.notes(job.dataset, graph.notes)
+        if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
+            self.display.notes(job.dataset, [f"{job.model} ignores the edge weights"])
         return config, graph, devices
 
-    def run(
-        self, jobs: Mapping[Path, Job], labels: Mapping[Path, str] | None = None
-    ) -> list[Result]:
-        results: dict[Path, Result] = {}
-        opened: dict[Path, _Open] = {}
+    def run(self, jobs: Mapping[Path, Job], prefix: str = "") -> list[Result]:
+        states = {folder: _Open(job, _stored_result(folder)) for folder, job in jobs.items()}
+        results, labels = {}, _labels(jobs, prefix)
         tasks: list[Task] = []
-
-        def close(folder: Path) -> None:
-            state = opened.pop(folder)
-            results[folder] = folders.assemble_result(
-                folder, state.job, state.failures, state.known
-            )
-            folders.write_result(results[folder])
-
         # Grouped by dataset, so that each process loads a graph once.
-        for folder, job in sorted(
-            jobs.items(), key=lambda item: repr(item[1].config.get("dataset"))
-        ):
-            label = (labels or {}).get(folder, f"{job.model} on {job.dataset}")
-            opened[folder] = state = _Open(job, _stored_runs(folder))
+        for folder in sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset"))):
+            state, own = states[folder], []
             try:
-                own = self.tasks(folder, job, label)
+                own = self.tasks(folder, state.job, labels[folder])
             except (GnnrunError, OSError, MemoryError) as error:
-                own = []
-                state.failures.append(
-                    Failure(None, explain(error) or str(error), isinstance(error, MissingData))
-                )
-                self.display.failed(label, state.failures[-1])
+                message = explain(error) or str(error)
+                state.failures.append(Failure(None, message, isinstance(error, MissingData)))
+                self.display.failed(labels[folder], state.failures[-1])
             tasks += own
             state.remaining = len(own)
             if not own:
-                close(folder)
+                results[folder] = state.close(folder)
 
         with self.display.running(len(tasks)):
             for task, event in self._events(tasks):
                 self.display.update(task.label, task.folder.seed, event)
+                folder, state = task.folder.job, states[task.folder.job]
+                if isinstance(event, Failure):
+                    state.failures.append(event)
                 if not isinstance(event, Progress):
-                    state = opened[task.folder.job]
-                    state.failures += [event] if isinstance(event, Failure) else []
                     state.remaining -= 1
                     if state.remaining == 0:
-                        close(task.folder.job)
+                        results[folder] = state.close(folder)
         return [results[folder] for folder in jobs]
 
     def tasks(self, folder: Path, job: Job, label: str) -> list[Task]:
@@ -109,7 +108,7 @@ class Runner(ExitStack):
             return []
         from gnnrun.training.workload import likely_bytes
 
-        config, graph, devices = self.prepare(job, folder)
+        config, graph, devices = self.prepare(job)
         write_job(folder, job)
         if graph.encoding:
             folders.write_record(folder / folders.ENCODING, graph.encoding)
@@ -128,21 +127,29 @@ class Runner(ExitStack):
             yield from self.pool.run(tasks)
             return
         for task in tasks:
-
-            def report(progress: Progress, task: Task = task) -> None:
-                self.display.update(task.label, task.folder.seed, progress)
-
+            report = partial(self.display.update, task.label, task.folder.seed)
             outcome = perform(task, task.devices[0], self.graphs, report)
             assert outcome is not None
             yield task, outcome
 
 
-def _stored_runs(folder: Path) -> list[Run]:
-    """The runs in `result.json`, which outlive their seeds' folders."""
+def _stored_result(folder: Path) -> Result | None:
     try:
-        return folders.read_result(folder).runs if (folder / folders.RESULT).exists() else []
+        return folders.read_result(folder) if (folder / folders.RESULT).exists() else None
     except folders.Damaged:
-        return []
+        return None
+
+
+def _labels(jobs: Mapping[Path, Job], prefix: str) -> dict[Path, str]:
+    """Name each job by the overrides that set it apart."""
+    uses = Counter(override for job in jobs.values() for override in set(job.overrides))
+    labels = {}
+    for folder, job in jobs.items():
+        own = [each for each in job.overrides if uses[each] < len(jobs)]
+        own = [each for each in own if key_of(each) not in ("model", "dataset")]
+        name = job.cell.row if job.cell else " ".join([job.model, *own])
+        labels[folder] = f"{prefix}{name} on {job.dataset}"
+    return labels
 
 
 def _defined_in_this_process(config: Config) -> bool:

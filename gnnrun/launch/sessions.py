@@ -1,6 +1,5 @@
 """What a command does with an output folder: start a run or a sweep in it, or resume one."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,13 +14,12 @@ from gnnrun.data.readers import pyg
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer
 from gnnrun.launch.compose import Composed, Composer, output_folder, translated_errors
-from gnnrun.launch.jobs import plan_job, write_job
+from gnnrun.launch.jobs import plan_job, reopen, write_job
 from gnnrun.launch.overrides import key_of
 from gnnrun.launch.runner import Runner
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Job, Result, Sweep
-from gnnrun.targets import require_trust
 
 
 def run_one(
@@ -74,8 +72,11 @@ def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
 def run_sweep(
     composer: Composer, overrides: Sequence[str], jobs: dict[str, Job], display: Display
 ) -> tuple[Path, list[Result]]:
-    with new_sweep(composer, overrides, Sweep(format=FORMAT, jobs=jobs), display) as folder:
-        return folder, finish_sweep(folder, jobs, display)
+    with (
+        new_sweep(composer, overrides, Sweep(format=FORMAT, jobs=jobs), display) as folder,
+        Runner(display) as runner,
+    ):
+        return folder, runner.run(stored_jobs(folder, jobs))
 
 
 @contextmanager
@@ -93,7 +94,6 @@ def new_sweep(
     config = composer.load(overrides, RunMode.MULTIRUN)
     with new_folder(*output_folder(config, overrides, sweep=True), display) as folder:
         folders.write_record(folder / folders.SWEEP, sweep)
-        stored_jobs(folder, sweep.jobs)
         yield folder
 
 
@@ -113,17 +113,6 @@ def stored_jobs(folder: Path, planned: Mapping[str, Job]) -> dict[Path, Job]:
     return jobs
 
 
-def finish_sweep(
-    folder: Path,
-    planned: Mapping[str, Job],
-    display: Display,
-    changes: Mapping[str, Any] | None = None,
-) -> list[Result]:
-    jobs = stored_jobs(folder, planned)
-    with Runner(display, changes) as runner:
-        return runner.run(jobs, _labels(jobs))
-
-
 def resume(
     folder: Path, changes: Mapping[str, Any], trusted: bool, display: Display
 ) -> list[Result]:
@@ -133,20 +122,16 @@ def resume(
             f"{folder} holds no run or sweep to resume. Give the folder that the command printed, "
             "or run the command again if it was stopped before it began."
         )
-    with held(folder, display):
-        if not is_sweep:
-            job = folders.read_job(folder)
-            require_trust(job.config, trusted)
-            with Runner(display, changes) as runner:
-                return runner.run({folder: job})
-        sweep = folders.read_sweep(folder)
-        if sweep.search is not None:
+    with held(folder, display), Runner(display, changes) as runner:
+        sweep = folders.read_sweep(folder) if is_sweep else None
+        if sweep and sweep.search is not None:
             from gnnrun.launch.plugins import replay_search
 
-            return replay_search(folder, sweep, changes, trusted, display)
-        for job in stored_jobs(folder, sweep.jobs).values():
-            require_trust(job.config, trusted)
-        return finish_sweep(folder, sweep.jobs, display, changes)
+            return replay_search(folder, sweep, trusted, runner)
+        jobs = stored_jobs(folder, sweep.jobs) if sweep else {folder: folders.read_job(folder)}
+        for path, job in jobs.items():
+            reopen(job, path, trusted)
+        return runner.run(jobs)
 
 
 @contextmanager
@@ -172,18 +157,3 @@ def held(folder: Path, display: Display) -> Iterator[Path]:
         except (KeyboardInterrupt, OSError):
             display.say(f"Stopped. To go on: {folders.resume_command(folder)}")
             raise
-
-
-def _labels(jobs: Mapping[Path, Job]) -> dict[Path, str]:
-    """Name each job by the overrides that set it apart."""
-    uses = Counter(override for job in jobs.values() for override in set(job.overrides))
-    labels = {}
-    for folder, job in jobs.items():
-        own = [
-            each
-            for each in job.overrides
-            if uses[each] < len(jobs) and key_of(each) not in ("model", "dataset")
-        ]
-        name = job.cell.row if job.cell else " ".join([job.model, *own])
-        labels[folder] = f"{name} on {job.dataset}"
-    return labels

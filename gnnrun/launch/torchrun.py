@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gnnrun.errors import GnnrunError
 from gnnrun.launch import sessions
 from gnnrun.launch.compose import Composed, Composer, output_folder
-from gnnrun.launch.jobs import plan_job, write_job
+from gnnrun.launch.jobs import plan_job, reopen, write_job
 from gnnrun.launch.runner import Runner
 from gnnrun.launch.tasks import Task, perform
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
-from gnnrun.results.records import Failure, Job, Progress, Result
-from gnnrun.targets import require_trust
+from gnnrun.results.records import Failure, Job, Result
 from gnnrun.training.devices import available_devices
 from gnnrun.training.distributed import Team, joined_team
 
@@ -36,7 +36,7 @@ def run_in_team(composer: Composer, overrides: Sequence[str]) -> Result | None:
 
 def resume_in_team(folder: Path, changes: Mapping[str, Any], trusted: bool) -> Result | None:
     job = folders.read_job(folder)
-    require_trust(job.config, trusted)
+    reopen(job, folder, trusted)
     return _train(job, changes, lambda display: sessions.held(folder, display))
 
 
@@ -67,9 +67,7 @@ def _train(
 
 
 def _perform(task: Task, device: str, runner: Runner, team: Team) -> None:
-    def report(event: Progress | Any) -> None:
-        runner.display.update(task.label, task.folder.seed, event)
-
+    report = partial(runner.display.update, task.label, task.folder.seed)
     task = replace(task, threads=max(1, task.threads // team.local_size))
     outcome = perform(task, device, runner.graphs, report, team)
     if isinstance(outcome, Failure):  # The others would wait for this process, so all must end.

@@ -12,17 +12,13 @@ from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
 from gnnrun.report.wording import defuse
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+SUFFIXES = {"out": (".csv", ".tsv", ".parquet"), "embeddings": (".csv", ".tsv", ".parquet", ".npy")}
 
 
-def check_destinations(out: Path, embeddings: Path | None, inputs: Sequence[Path]) -> None:
+def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
     taken = [path.resolve() for path in inputs]
-    for key, path, suffixes in (
-        ("out", out, TABLE_SUFFIXES),
-        ("embeddings", embeddings, (*TABLE_SUFFIXES, ".npy")),
-    ):
-        if path is None:
-            continue
+    for key, path in outputs.items():
+        suffixes = SUFFIXES[key]
         if path.suffix.lower() not in suffixes:
             raise GnnrunError(f"{key}={path} must be a file ending in {' or '.join(suffixes)}.")
         if path.resolve() in taken:

@@ -31,6 +31,7 @@ STYLE: Any = {
     "svg.hashsalt": "gnnrun",
     "pdf.fonttype": 42,
 }
+CURVES: Any = (("loss", "loss", 1, "upper right"), ("acc", "accuracy, %", 100, "lower right"))
 MOST_MATRICES, MOST_NAMED_CLASSES, MOST_DRAWN_CLASSES, MOST_HISTORIES = 4, 20, 60, 100
 
 
@@ -138,11 +139,10 @@ def _curves(task: Task, series: Series) -> Iterator[Drawing]:
                     epochs, mean - spread, mean + spread, color=colour, alpha=0.15, linewidth=0
                 )
         axes.set(xlabel="epoch", ylabel=label)
+        styles = [Line2D([], [], color="#555", linestyle=dashes) for dashes in "-:"]
+        axes.legend(styles, ["validation", "training"], loc=corner)
         _legend(figure, [(name, colour) for name, colour, _ in histories])
-        caption = (
-            f"Validation (solid) and training (dotted) {label.partition(',')[0]}: mean ± one "
-            "standard deviation over seeds, until half of them have stopped."
-        )
+        caption = "Mean ± one standard deviation over seeds, until half of them have stopped."
         yield Drawing(f"curves-{metric}", caption, figure)
 
 
@@ -170,7 +170,7 @@ def _by_degree(task: Task, series: Series) -> Drawing:
         accuracy = np.bincount(place, right)[present] / np.bincount(place, nodes)[present]
         axes.plot(present, 100 * accuracy, "o-", color=colour, markersize=3.5, linewidth=1.2)
     ranges = [str(low) if low < 2 else f"{low}–{2 * low - 1}" for low in lows]
-    axes.set_xticks(range(len(lows)), ranges, rotation=45 if len(lows) > 7 else 0)
+    axes.set_xticks(range(len(lows)), ranges, rotation=45 if len(lows) > 6 else 0)
     axes.set(xlabel="neighbours", ylabel="test accuracy, %")
     _legend(figure, [(name, colour) for _, name, colour in series])
     return Drawing("degree", "Accuracy by node degree. The highest degrees have few nodes.", figure)
@@ -269,7 +269,7 @@ def _which_classes(entry: Entry, shown: Sequence[int]) -> str:
 
 
 def _class_names(entry: Entry, shown: Sequence[int]) -> list[str]:
-    return [_short(entry.per_class[index].name, 16) for index in shown]
+    return [_short(entry.per_class[index].name, 22) for index in shown]
 
 
 def _short(text: str, most: int = 26) -> str:
