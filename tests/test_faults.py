@@ -62,7 +62,7 @@ def assert_gone(processes):
     wait_for(lambda: not any(map(is_alive, processes)))
 
 
-def test_kill_9_at_random_moments_then_resume(command):
+def test_kill_9_at_random_moments_then_resume(command, cli):
     started = time.monotonic()
     command(*SWEEP, "hydra.sweep.dir=whole", "cache_dir=cache")
     duration, expected = time.monotonic() - started, numbers("whole")
@@ -75,7 +75,7 @@ def test_kill_9_at_random_moments_then_resume(command):
         assert_gone(workers)
         finished = {path: path.read_bytes() for path in Path(f"cut{moment}").rglob("run.json")}
         has_begun = Path(f"cut{moment}/sweep.json").exists()
-        command(*(("resume", f"cut{moment}") if has_begun else words))
+        cli(*(("resume", f"cut{moment}") if has_begun else words), "workers=1")
         assert numbers(f"cut{moment}") == expected
         assert all(path.read_bytes() == content for path, content in finished.items())
 

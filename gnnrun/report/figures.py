@@ -127,9 +127,7 @@ def _curves(task: Task, series: Series) -> Iterator[Drawing]:
         for entry, name, colour in series
     ]
     histories = [each for each in histories if each[2]]
-    for metric, label, scale in (
-        (("loss", "loss", 1), ("acc", "accuracy, %", 100)) if histories else ()
-    ):
+    for metric, label, scale, corner in CURVES if histories else ():
         figure, axes = _canvas(task.label)
         for _, colour, seeds in histories:
             for part, dashes in (("train", ":"), ("val", "-")):
@@ -139,7 +137,10 @@ def _curves(task: Task, series: Series) -> Iterator[Drawing]:
                     epochs, mean - spread, mean + spread, color=colour, alpha=0.15, linewidth=0
                 )
         axes.set(xlabel="epoch", ylabel=label)
-        styles = [Line2D([], [], color="#555", linestyle=dashes) for dashes in "-:"]
+        styles = [
+            Line2D([], [], color="#555", linestyle="-"),
+            Line2D([], [], color="#555", linestyle=":"),
+        ]
         axes.legend(styles, ["validation", "training"], loc=corner)
         _legend(figure, [(name, colour) for name, colour, _ in histories])
         caption = "Mean ± one standard deviation over seeds, until half of them have stopped."
