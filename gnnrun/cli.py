@@ -49,7 +49,7 @@ Options
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise GnnrunError(f"{message}. See gnnrun --help.")
+        raise GnnrunError(f"{message}. Settings are written KEY=VALUE; see gnnrun --help.")
 
 
 class _Terminated(KeyboardInterrupt):

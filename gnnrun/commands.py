@@ -78,13 +78,17 @@ def resume_command(arguments: Namespace) -> int:
 
 def report_command(arguments: Namespace) -> int:
     from gnnrun.report.build import publish
-    from gnnrun.results.folders import find_jobs, read_result
+    from gnnrun.results.folders import SWEEP, find_jobs, read_result
 
     roots, settings = _folders_and_settings(arguments, ["out"], several=True)
     results = [read_result(folder) for folder in find_jobs(roots)]
     # A report over several folders must not replace the first one's own.
     default = roots[0] if len(roots) == 1 else roots[0] / "combined"
-    publish(results, Path(settings.get("out", default)).expanduser(), open_console())
+    out = Path(settings.get("out", default)).expanduser()
+    is_foreign = out.resolve() not in map(Path.resolve, roots) and (out / SWEEP).exists()
+    if out.is_file() or is_foreign:
+        raise GnnrunError(f"out={out} is a file, or another sweep's folder. Name a new folder.")
+    publish(results, out, open_console())
     return 0
 
 
@@ -153,9 +157,7 @@ def _folders_and_settings(
         elif key in keys:
             settings[key] = value
         else:
-            raise GnnrunError(
-                f"gnnrun {arguments.command} does not take {key}. {suggest(key, keys)}"
-            )
+            raise GnnrunError(f"gnnrun {arguments.command} takes {', '.join(keys)}; not {key}.")
     if not folders or (len(folders) > 1 and not several):
         raise GnnrunError(
             f"Give {'an' if several else 'one'} output folder: gnnrun {arguments.command} DIR"

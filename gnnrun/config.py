@@ -126,6 +126,10 @@ class RandomSplit(Split):
     fixed: bool
     cycle: Count | None
 
+    def __post_init__(self) -> None:
+        if self.fixed and self.cycle:
+            raise GnnrunError("split.fixed=true keeps one split. Add split.cycle=null, or drop it.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class RatioSplit(RandomSplit):
@@ -134,6 +138,7 @@ class RatioSplit(RandomSplit):
     stratified: bool
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.train == 0 or self.train + self.val >= 1 - 1e-9:
             raise GnnrunError(
                 f"split.train={self.train} and split.val={self.val} leave no training or no test "

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from gnnrun.config import SCHEMAS, Config, NeighborSampler, Session, Trainer
+from gnnrun.config import SCHEMAS, Config, NeighborSampler, Plateau, Session, Trainer
 from gnnrun.errors import GnnrunError, suggest
 
 Settings = dict[str, Any]
@@ -30,15 +30,15 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
 
 
 def parse_session(settings: Settings) -> Session:
-    sections = (*_GROUPS, "trainer", "recipe", "experiment")
-    known = [*_fields(Session), *sections]
+    if settings.get("experiment"):  # Where Hydra puts a recipe that lacks the header.
+        raise GnnrunError("The recipe would have no effect. Start it with: # @package _global_")
+    sections = (*_GROUPS, "trainer")
+    known = [*_fields(Session), *sections, "experiment"]
     for key in settings.keys() - set(known):
-        nested = [
-            f"{name}.{key}" for name in sections[:-2] if key in _section(settings, name)
-        ]  # `lr=0.1` for `optimizer.lr=0.1`
+        nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
         hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
         raise GnnrunError(f"There is no setting or group {key}. {hint}")
-    return parse_fields(Session, {k: v for k, v in settings.items() if k not in sections}, "")
+    return parse_fields(Session, {k: v for k, v in settings.items() if k in _fields(Session)}, "")
 
 
 def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> Any:
@@ -144,5 +144,7 @@ def _check_combination(config: Config) -> None:
                 f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
             )
         config.sampler.per_hop(model.hops)
+    if isinstance(config.scheduler, Plateau) and config.scheduler.min_lr > config.optimizer.lr:
+        raise GnnrunError("scheduler.min_lr is above optimizer.lr. Lower it.")
     if config.logger.name == "tensorboard" and not importlib.util.find_spec("tensorboard"):
         raise GnnrunError("logger=tensorboard needs TensorBoard: pip install tensorboard")

@@ -94,6 +94,9 @@ def test_every_option_has_a_description():
         ("sampler=neighbor model=mlp", "reads no neighbours"),
         ("sampler=neighbor model=label_prop", "does not train"),
         ("model=label_prop optimizer.lr=1", "has no effect"),
+        ("split=ratio split.fixed=true split.cycle=3", "keeps one split"),
+        ("scheduler=plateau scheduler.min_lr=1", "is above optimizer.lr"),
+        ("reproduce wu2019 model=gcn", "No row of wu2019"),
         ("split=public", "this one has none"),
         ("split=ratio split.train=0.9", "no training or no test"),
         ("dataset=csv", "dataset.nodes is required"),
@@ -125,6 +128,13 @@ def test_a_mistake_gets_one_message_and_writes_nothing(words, message, cli):
 
 def test_the_real_command_prints_the_message_alone(command):
     assert command("model=gta", status=1) == "Error: There is no model gta. Did you mean gat?\n"
+
+
+def test_a_recipe_without_its_header_is_refused(cli):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/own.yaml").write_text("model: {hidden: 7}")
+    with pytest.raises(GnnrunError, match="# @package _global_"):
+        cli("-cd", "mine", "experiment=own")
 
 
 def test_a_users_config_folder_adds_and_replaces_options(cli):

@@ -75,7 +75,8 @@ def test_predictions(nodes, cli):
     np.testing.assert_allclose(table["p_=1+1"] + table["p_[b]<b>"], 1, rtol=1e-5)
     assert np.load("e.npy").shape == (90, 64)
 
-    cli("predict", "run", "out=p.parquet")
+    for _ in range(2):  # Its own earlier output may be replaced.
+        cli("predict", "run", "out=p.parquet", "embeddings=e.parquet")
     assert duckdb.sql("SELECT id, predicted, label FROM 'p.parquet'").fetchall()[-2:] == [
         ("088", "=1+1", None),
         ("@last", "[b]<b>", None),
@@ -101,6 +102,28 @@ def test_new_files_get_the_stored_encoding(extra, nodes, cli):
     odd[["id", "kind"]].to_csv("new.csv", index=False)
     with pytest.raises(GnnrunError, match="no column x"):
         cli("predict", "run", "dataset.nodes=new.csv", "dataset.drop_dangling=true")
+
+
+def test_new_files_keep_the_weighting_and_unfamiliar_columns_are_reported(nodes, cli):
+    edges = read("e.csv").astype(str).map(lambda id_: id_.zfill(3))
+    edges.assign(weight=np.arange(len(edges)) + 1).to_csv("w.csv", index=False)
+    cli(*CSV, "trainer.epochs=3", "hydra.run.dir=plain")
+    cli("predict", "plain")
+    cli("predict", "plain", "dataset.edges=w.csv")
+    assert read("plain/predictions-w.csv").confidence.equals(
+        read("plain/predictions.csv").confidence
+    )
+    cli(*CSV, "dataset.edges=w.csv", "trainer.epochs=3", "hydra.run.dir=weighted")
+    with pytest.raises(GnnrunError, match="trained with edge weights"):
+        cli("predict", "weighted", "dataset.edges=e.csv")
+
+    nodes.assign(x=nodes.x * 100, kind="new").to_csv("new.csv", index=False)
+    output = cli("predict", "plain", "dataset.nodes=new.csv")
+    assert "x: 90 of 90 values are far outside" in output and "kind: 90 of 90" in output
+    with pytest.raises(GnnrunError, match="holds something else"):
+        cli("predict", "plain", "out=new.csv")
+    with pytest.raises(FileNotFoundError, match=r"nope\.xlsx"):
+        cli("predict", "plain", "dataset.nodes=nope.xlsx")
 
 
 def test_changed_files_and_inputs_are_protected(nodes, cli):

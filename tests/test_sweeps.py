@@ -11,6 +11,8 @@ import pytest
 from helpers import TINY, configure, numbers, result_in
 
 from gnnrun.launch.catalog import Catalog
+from gnnrun.launch.compose import Composer
+from gnnrun.launch.reproduce import plan_table
 
 GRID = ("-m", *TINY[:3], "model=gcn,mlp", "runs=2")
 
@@ -119,10 +121,12 @@ def test_every_recipe_trains(recipe, real, cli):
 
 @pytest.mark.parametrize("name", Catalog().options("table"))
 def test_every_cell_of_every_table_is_valid(name):
-    from gnnrun.launch.compose import Composer
-    from gnnrun.launch.reproduce import plan_table
-
     assert {job.invalid for job in plan_table(Composer(Catalog()), name, []).values()} == {None}
+
+
+def test_a_model_picks_rows_of_a_table():
+    jobs = plan_table(Composer(Catalog()), "kipf2017", ["model=mlp", "dataset=cora"])
+    assert [(job.cell.row, job.cell.changes) for job in jobs.values()] == [("MLP", [])]
 
 
 def test_reproduce_matches_sgc_and_shows_missing_data_as_not_run(real, cli):

@@ -146,6 +146,9 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         ('id,topic,n\n1,a,"1,234"\n2,b,7\n', "1,2\n", "1,234 could be .*dataset.decimal"),
         ("id,topic\n1,a\n2,b\n3,NA\n", "1,2\n", r"NA could be a class .*dataset.unlabelled=\[NA\]"),
         (NODES + "z,Math,1,Köln, DE\n", EDGES, "data row 5, has more cells than the header"),
+        ("id,topic\n1,a\n2,b\n3,?\n4,NULL\n", "1,2\n", r"dataset.unlabelled=\[\?,NULL\]"),
+        ("id,topic\n1,0\n2,1\n3,-1\n", "1,2\n", "-1 could be a class"),
+        ("id,topic\n1,a\n2,b\n", "a,b\n1,2.0\n", "2.0 is not the id 2"),
         (NODES + "Total,,1201.75,\n", EDGES, "a spreadsheet's sum"),
         (NODES + 'z,"Math,1,Oslo\ny,Math,1,Oslo\n', EDGES, "cannot be read as a table"),
         (ALMOST_NUMBERS.replace("oops", '"4'), "1,2\n", "cannot be read as a table"),
@@ -165,12 +168,19 @@ def test_the_remedies_work():
     with_na = "id,topic\n1,a\n2,b\n3,NA\n"
     assert tables(with_na, "1,2\n", "dataset.unlabelled=[NA]").labels.tolist() == [0, 1, -1]
     assert tables(with_na, "1,2\n", "dataset.unlabelled=[]").classes == ["NA", "a", "b"]
+    with pytest.raises(GnnrunError, match="No label is N/A"):
+        tables(with_na, "1,2\n", "dataset.unlabelled=[N/A]")
     ambiguous = 'id,topic,n\n1,a,"1,234"\n2,b,7\n'
     assert tables(ambiguous, "1,2\n", "dataset.decimal=point").features[:, 0].tolist() == [1, -1]
     assert tables(ambiguous, "1,2\n", "dataset.decimal=comma").features[:, 0].tolist() == [-1, 1]
     assert tables(
         "id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "dataset.id=node_id"
     ).ids.tolist() == ["2", "1"]
+
+
+def test_postcodes_are_categories():
+    graph = tables("id,topic,zip\n1,a,02139\n2,b,10001\n3,a,02139\n4,b,10001\n", "1,2\n")
+    assert graph.features.tolist() == [[1, 0], [0, 1]] * 2
 
 
 def test_spellings_of_a_class_are_one_class():

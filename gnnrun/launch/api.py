@@ -24,7 +24,7 @@ def run(
     with its edges as they are, and is saved with the results. Raises `GnnrunError` for bad input
     or a failed run.
     """
-    from gnnrun.launch.catalog import Catalog
+    from gnnrun.launch.catalog import GROUPS, Catalog
     from gnnrun.launch.compose import Composer
     from gnnrun.launch.overrides import key_of, quote_text
     from gnnrun.launch.sessions import run_one
@@ -35,6 +35,11 @@ def run(
         if isinstance(item, (str, list, tuple)):
             words += [item] if isinstance(item, str) else item
         elif isinstance(item, Mapping):
+            for group in (key for key in GROUPS if not isinstance(item.get(key) or "", str)):
+                raise GnnrunError(
+                    f"{group} must be the name of one option. A class of your own is given as "
+                    "model=pyg model._target_=module.Class."
+                )
             words += [f"{key}={'null' if value is None else value}" for key, value in item.items()]
         else:
             data = item

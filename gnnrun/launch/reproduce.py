@@ -10,6 +10,7 @@ from gnnrun.launch.jobs import plan_job
 from gnnrun.launch.overrides import as_typed, key_of, value_of
 from gnnrun.results.records import Cell, Job, Published
 
+NARROWING_KEYS = ("dataset", "model", "experiment")
 NEUTRAL_KEYS = ("runs", "seed", "device", "data_dir", "cache_dir", "trainer.threads", "logger")
 
 
@@ -27,7 +28,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[str, Job]:
-    """`dataset=` narrows the table; every other override applies to each cell."""
+    """`dataset=`, `model=` and `experiment=` pick cells; any other override applies to each."""
     path = composer.catalog.find("table", name)
     try:
         table = msgspec.yaml.decode(path.read_bytes(), type=Table)
@@ -40,16 +41,22 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
     for dataset in set(wanted) - set(datasets):
         raise GnnrunError(f"Table {name} has no dataset {dataset}. {suggest(dataset, datasets)}")
 
-    shared = [override for override in overrides if key_of(override) != "dataset"]
+    shared = [override for override in overrides if key_of(override) not in NARROWING_KEYS]
     changes = [override for override in as_typed(shared) if key_of(override) not in NEUTRAL_KEYS]
+    picks = {key: text.split(",") for key in NARROWING_KEYS if (text := value_of(key, overrides))}
     jobs: dict[str, Job] = {}
     for row in table.rows:
         runs = [] if value_of("runs", shared) else [f"runs={row.runs or table.runs}"]
         for dataset in (dataset for dataset in row.published if dataset in wanted):
             composed = composer.compose([*row.overrides, f"dataset={dataset}", *runs, *shared])
+            if any(composed.choices[key] not in options for key, options in picks.items()):
+                continue
             job = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
             job.cell = Cell(
                 title=table.title, row=row.name, published=row.published[dataset], changes=changes
             )
             jobs[str(len(jobs))] = job
+    if not jobs:
+        recipes = ", ".join(" ".join(row.overrides) for row in table.rows)
+        raise GnnrunError(f"No row of {name} has that model or experiment. Its rows are {recipes}.")
     return jobs

@@ -24,13 +24,15 @@ from gnnrun.results.records import Result
 from gnnrun.training import checkpoints
 from gnnrun.training.devices import available_devices
 
-FILE_KEYS = ("nodes", "edges", "features")
+FILE_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
 READING_KEYS = ("id", "source", "target", "weight", "drop_dangling", "encoding", "decimal")
-DATASET_KEYS = [f"dataset.{key}" for key in (*FILE_KEYS, *READING_KEYS, "path")]
+DATASET_KEYS = [*FILE_KEYS, *(f"dataset.{key}" for key in (*READING_KEYS, "path"))]
 
 
 def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Console) -> None:
-    outputs = {"out": folder / "predictions.csv"}
+    new_files = [Path(settings[key]).stem for key in FILE_KEYS if key in settings]
+    is_new = bool(new_files)
+    outputs = {"out": folder / f"{'-'.join(['predictions', *new_files])}.csv"}
     outputs |= {
         key: Path(settings.pop(key)).expanduser() for key in output.SUFFIXES if key in settings
     }
@@ -45,8 +47,9 @@ def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Cons
     if reads_matrix and "dataset.nodes" in settings and "dataset.features" not in settings:
         raise GnnrunError("The model also reads a matrix. Add dataset.features=FILE.")
 
-    is_new = any(f"dataset.{key}" in settings for key in FILE_KEYS)
     graph, known = _new_graph(folder, result, config) if is_new else _same_graph(result, config)
+    for note in graph.notes if is_new else ():
+        say(console, note, "yellow")
     nodes, roles = np.arange(graph.num_nodes), None
     # On a new graph, a model that reads labels may read all that are given.
     all_labelled = NodeSplit(nodes[graph.labels != UNLABELLED], nodes[:0], nodes[:0])
@@ -102,6 +105,8 @@ def _stored_result(folder: Path) -> Result:
             f"{folder} holds its experiments in subfolders. Name one, such as {jobs[0]}."
         )
     result = folders.read_result(folder)
+    if not result.runs and result.failures:
+        raise GnnrunError(f"{folder} has no model, as it failed: {result.failures[0].message}")
     if not result.runs:
         raise GnnrunError(
             f"{folder} has no finished run. Finish it with: {folders.resume_command(folder)}"

@@ -1,5 +1,6 @@
 """Predictions and embeddings as files."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
 from gnnrun.report.wording import defuse
 
+FIRST_COLUMNS = {"out": rb"id.{1,40}predicted.{1,40}confidence", "embeddings": rb"id.{1,40}e0"}
 SUFFIXES = {"out": (".csv", ".tsv", ".parquet"), "embeddings": (".csv", ".tsv", ".parquet", ".npy")}
 
 
@@ -25,7 +27,20 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> N
             raise GnnrunError(
                 f"{key}={path} would replace a file that this command uses. Choose another name."
             )
+        if path.is_file() and path.stat().st_size and not _holds(key, path):
+            raise GnnrunError(f"{path} exists and holds something else. Choose another {key}=.")
         taken.append(path.resolve())
+
+
+def _holds(key: str, path: Path) -> bool:
+    """Whether the file is an earlier output of this kind, which may be replaced."""
+    if path.suffix.lower() == ".npy":
+        return True
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".parquet":  # Its column names are in its footer.
+            file.seek(max(0, path.stat().st_size - (1 << 20)))
+        head = file.read(1 << 20)
+    return re.search(FIRST_COLUMNS[key], head, re.DOTALL) is not None
 
 
 def write_predictions(

@@ -10,6 +10,7 @@ from gnnrun.results import comparison
 from gnnrun.results.records import METRIC_NAMES, Published
 from gnnrun.results.statistics import what_varies
 
+FEW_RUNS = 5
 TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-corrected, at the 5% level"
 
 
@@ -202,6 +203,8 @@ def _test_notes(tasks: Sequence[Task], best: str) -> list[str]:
     if all(entry.p_value is None for entry in rivals):
         return []
     notes = [f"Bold: not significantly worse than {best} ({TEST_NOTE})."]
+    if any(entry.is_best and len(entry.runs) < FEW_RUNS for entry in rivals):
+        notes.append("With so few runs, even a large difference may not be significant.")
     if untested := dict.fromkeys(entry.label for entry in rivals if entry.p_value is None):
         notes.append(
             f"Not tested, for lack of two seeds shared with the best: {', '.join(untested)}."

@@ -1,5 +1,6 @@
 """Putting the parts of two tables together."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,18 +29,27 @@ def read_tables(dataset: TableDataset, fitted: dict[str, Any] | None) -> Graph:
         notes = [f"{nodes.names[id_column]}: id of {count:,} nodes"]
         splits, taken = None, {id_column, label}
         if fitted is None and label is not None:
-            notes.append(targets.check_labels(nodes, label, labels, classes))
+            notes.append(targets.check_labels(nodes, label, labels, classes, dataset))
             splits, split_columns, split_notes = targets.read_split(nodes, dataset, taken)
             taken |= {*split_columns, *(nodes.column(n, "dataset.ignore") for n in dataset.ignore)}
             notes += split_notes + [f"{name}: ignored" for name in dataset.ignore]
 
+        if fitted and not fitted["weighted"]:
+            dataset = replace(dataset, weight="none")
         adjacency, weighted, edge_notes = structure.read_edges(
             edges, nodes, id_column, count, dataset
         )
+        if fitted and fitted["weighted"] and not weighted:
+            raise GnnrunError(
+                f"The model was trained with edge weights, and {dataset.edges} has none. Name "
+                "their column in dataset.weight."
+            )
         columns = [column for column in range(nodes.width) if column not in taken]
         stored = fitted["columns"] if fitted else None
-        blocks, encoders = encoding.encode_columns(nodes, columns, dataset.decimal, stored)
-        notes += encoding.describe(encoders)
+        blocks, encoders, column_notes = encoding.encode_columns(
+            nodes, columns, dataset.decimal, stored
+        )
+        notes += column_notes
         if dataset.features is not None:
             blocks.append(_read_matrix(dataset.features, count))
             notes.append(f"{dataset.features.name}: {blocks[-1].shape[1]:,} features, as they are")
@@ -52,7 +62,8 @@ def read_tables(dataset: TableDataset, fitted: dict[str, Any] | None) -> Graph:
             ids=nodes.texts(id_column).astype(str),
             weighted=weighted,
             notes=notes + edge_notes,
-            encoding=fitted or {"id": nodes.names[id_column], "columns": encoders},
+            encoding=fitted
+            or {"id": nodes.names[id_column], "weighted": weighted, "columns": encoders},
         )
 
 

@@ -1,5 +1,6 @@
 """Node columns -> features. What is fitted is plain data, stored with the model."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -20,14 +21,18 @@ DATE_FORMATS = (
     ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"],
     ["%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y"],
 )
-WAY_OUT = "dataset.ignore=[COLUMN]"
+FAR = 6  # In standard deviations.
+WAY_OUT = "dataset.ignore=[{}]"
 LEFT_OUT = {"constant": "left out (empty or constant)", "id": "left out (id-like)"}
 
 
 def encode_columns(
     nodes: Sheet, columns: Sequence[int], decimal: str | None, fitted: list[Encoder] | None
-) -> tuple[list[Matrix], list[Encoder]]:
-    """A block of features for each useful column. With `fitted`, nothing is fitted again."""
+) -> tuple[list[Matrix], list[Encoder], list[str]]:
+    """A block of features for each useful column, the encoders, and notes for the user.
+
+    With `fitted`, nothing is fitted again, and the notes say which columns look unfamiliar.
+    """
     if fitted is not None:
         fitted = [encoder for encoder in fitted if encoder["kind"] not in LEFT_OUT]
         columns = [
@@ -36,7 +41,10 @@ def encode_columns(
     numeric = [c for i, c in enumerate(columns) if fitted is None or fitted[i]["kind"] == "number"]
     numbers = read_numbers(nodes, numeric, decimal, WAY_OUT)
 
-    blocks, encoders = [], []
+    for column in _zero_padded(nodes, numbers) if fitted is None else ():
+        del numbers[column]
+
+    blocks, encoders, surprises = [], [], []
     for position, column in enumerate(columns):
         values = numbers.pop(column, None)
         if values is None and (fitted is None or fitted[position]["kind"] == "number"):
@@ -53,10 +61,11 @@ def encode_columns(
         encoders.append(encoder)
         if encoder["kind"] not in LEFT_OUT:
             blocks.append(_apply(encoder, values))
-    return blocks, encoders
+            surprises += _surprises(encoder, values) if fitted else []
+    return blocks, encoders, _describe(encoders) if fitted is None else surprises
 
 
-def describe(encoders: Sequence[Encoder]) -> list[str]:
+def _describe(encoders: Sequence[Encoder]) -> list[str]:
     by_treatment: dict[str, list[str]] = {}
     for encoder in encoders:
         kind = encoder["kind"]
@@ -78,6 +87,33 @@ def side_by_side(blocks: Sequence[Matrix], nodes: int) -> Matrix:
     if all(isinstance(block, np.ndarray) for block in blocks):
         return np.hstack([np.empty((nodes, 0), np.float32), *blocks], dtype=np.float32)
     return sparse.hstack([sparse.csr_array(block) for block in blocks], "csr", np.float32)
+
+
+def _zero_padded(nodes: Sheet, numbers: dict[int, np.ndarray]) -> list[int]:
+    """Columns of codes, such as the postcode 02139, whose size means nothing."""
+    whole = [
+        c for c, values in numbers.items() if (values > 99).any() and not (values % 1 > 0).any()
+    ]
+    padded = ", ".join(f"bool_or(regexp_full_match(c{column}, '0[0-9]{{2,}}'))" for column in whole)
+    return list(itertools.compress(whole, nodes.one(padded))) if whole else []
+
+
+def _surprises(encoder: Encoder, values: np.ndarray) -> list[str]:
+    if encoder["kind"] == "number":
+        far = np.abs(values - encoder["centre"]) > FAR * encoder["scale"]
+        found = {"far outside the training range": far, "empty": np.isnan(values)}
+    elif encoder["kind"] == "category":
+        known = set(encoder["values"])
+        found = {
+            "empty or unknown to the model": np.array([value not in known for value in values])
+        }
+    else:
+        found = {"empty": values == ""}
+    return [
+        f"{encoder['name']}: {cells.sum():,} of {len(values):,} values are {what}"
+        for what, cells in found.items()
+        if cells.mean() > 0.1
+    ]
 
 
 def _dates(nodes: Sheet, column: int) -> np.ndarray | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gnnrun.data.tables.sheet import Sheet
 
-GAPS = "('na', 'n/a', 'nan', 'null', 'none', '#n/a', '<na>', '-', '–', '?', '.', '\\n')"
+GAPS = "('na', 'n/a', 'nan', 'null', 'none', '#n/a', '<na>', '-', '–', '?', '.', '\\n', 'unknown')"
 DECORATION = "[\\s\u00a0\u202f'’%$€£¥]"  # Grouping, percent and currency signs.
 MOSTLY = 0.9  # Where this share of the cells are numbers, the others are mistakes.
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal and the grouping mark.
@@ -16,7 +16,7 @@ MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal and the groupi
 def read_numbers(
     sheet: Sheet, columns: Sequence[int], decimal: str | None, way_out: str
 ) -> dict[int, np.ndarray]:
-    """The numeric ones of `columns`, with NaN for gaps. `way_out` is how to leave a column out."""
+    """The numeric ones of `columns`, with NaN for gaps. `way_out` leaves the column {} out."""
     if not columns:
         return {}
     # One quick pass over all columns, in which a cell that is no plain number becomes infinite.
@@ -65,6 +65,7 @@ def read_numbers(
             f"coalesce(TRY_CAST({text} AS DOUBLE), 'nan') AS v"
         ).fetchnumpy()["v"]
         for row in np.flatnonzero(np.isinf(numbers[column]))[:1]:
+            way_out = way_out.format(sheet.names[column])
             raise sheet.fault(
                 row, column, f"the number is too large. Correct it, or set {way_out}."
             )
@@ -94,6 +95,7 @@ def _conventions(sheet: Sheet, column: int, way_out: str) -> list[str]:
     best = max(fitting, key=lambda name: fitting[name])
     if MOSTLY * total <= fitting[best] < total:
         row, value = sheet.one(f"row, c{column}", f"{filled} AND NOT {tests[best]}")
+        way_out = way_out.format(sheet.names[column])
         raise sheet.fault(
             row,
             column,

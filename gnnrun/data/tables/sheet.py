@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import itertools
 import re
 import tempfile
@@ -181,7 +182,7 @@ def _copy_workbook(path: Path, role: str, copy: Path) -> None:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(path)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         sheets = {
             name: rows
             for name in book.sheet_names

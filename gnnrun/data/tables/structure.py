@@ -108,6 +108,10 @@ def read_edges(
         column = source if ends[0, row] < 0 else target
         value = edges.one(f"c{column}", "WHERE row = ?", row)[0] or "an empty cell"
         remedy = "Add dataset.drop_dangling=true to drop them, or add the nodes."
+        if value.endswith(".0") and nodes.one("row", f"WHERE c{id_column} = ?", value[:-2]):
+            raise edges.fault(
+                row, column, f"{value} is not the id {value[:-2]}. Save ids as whole numbers."
+            )
         raise edges.fault(
             row,
             column,
@@ -116,7 +120,7 @@ def read_edges(
             + (remedy if whole.any() else "Check dataset.id, dataset.source and dataset.target."),
         )
 
-    notes = [f"{whole.sum():,} edges from {edges.names[source]} to {edges.names[target]}"]
+    notes = [f"{whole.sum():,} edges, {edges.names[source]} → {edges.names[target]}"]
     weights = None
     if weight is not None:
         weights = read_numbers(edges, [weight], dataset.decimal, "dataset.weight=none").get(weight)

@@ -7,7 +7,7 @@ import numpy as np
 from gnnrun.config import TableDataset
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, splits_from_masks
 from gnnrun.data.tables.sheet import Sheet, folded
-from gnnrun.errors import GnnrunError
+from gnnrun.errors import GnnrunError, suggest
 
 NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 GAP_WORDS = {"na", "n/a", "nan", "null", "#n/a", "<na>", "?", "\\n"}
@@ -33,16 +33,17 @@ def read_labels(
     gaps = {"", *(dataset.unlabelled or ())}
     gap_words = {value for value in values if value.lower() in GAP_WORDS}
     numeric = all(NUMBER.fullmatch(value) for value in set(values) - gaps - gap_words)
-    if dataset.unlabelled is None and numeric:
-        gaps |= gap_words
-    elif dataset.unlabelled is None and gap_words and "" not in values:  # Else gaps are empty.
-        word = min(gap_words)
-        raise nodes.fault(
-            int((codes == values.index(word)).argmax()),
-            column,
-            f"{word} could be a class or a missing label. Set dataset.unlabelled=[{word}] if it is "
-            "missing, or dataset.unlabelled=[] if it is a class.",
-        )
+    if dataset.unlabelled is None:
+        gaps |= gap_words if numeric else set()
+        doubtful = {"-1"} & set(values) if numeric and "0" in values else gap_words - gaps
+        if doubtful and "" not in values:  # A file that has empty labels marks its gaps that way.
+            words = ",".join(sorted(doubtful))
+            raise nodes.fault(
+                int((codes == values.index(min(doubtful))).argmax()),
+                column,
+                f"{words} could be a class or a missing label. Set dataset.unlabelled=[{words}] "
+                "for missing, or dataset.unlabelled=[] for a class.",
+            )
     # Spellings of one class are merged. In a column with gaps, pandas writes class 3 as 3.0.
     spelled = {
         v: re.sub(r"(?<=\d)[.,]0+$", "", v) if numeric else v for v in values if v not in gaps
@@ -58,9 +59,14 @@ def read_labels(
     return np.array(lookup)[codes], [names[key] for key in keys]
 
 
-def check_labels(nodes: Sheet, column: int, labels: np.ndarray, classes: list[str]) -> str:
+def check_labels(
+    nodes: Sheet, column: int, labels: np.ndarray, classes: list[str], dataset: TableDataset
+) -> str:
     """Refuse labels that are no classes; otherwise describe them."""
     name, labelled = nodes.names[column], int((labels != UNLABELLED).sum())
+    for word in dataset.unlabelled or ():
+        if not nodes.one("row", f"WHERE c{column} = ?", word):
+            raise GnnrunError(f"No label is {word} (dataset.unlabelled). {suggest(word, classes)}")
     if len(classes) < 2:
         found = f"a single class, {classes[0]}" if classes else "no labels"
         raise GnnrunError(
