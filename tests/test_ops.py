@@ -45,6 +45,15 @@ def test_attention(seed):
     )
 
 
+def test_leaky_edge_sum():
+    pattern = Sparse.from_scipy(awkward_graph(0)[:23], CPU).pattern
+
+    def scores(of_targets, of_sources):
+        return attention.leaky_edge_sum(pattern, of_targets, of_sources, 0.2)
+
+    assert_same_with_gradients(scores, scores, torch.randn(23, 3), torch.randn(40, 3))
+
+
 def test_softmax_survives_huge_scores():
     pattern = Sparse.from_scipy(awkward_graph(0), CPU).pattern
     scores = 1e4 * torch.randn(len(pattern.columns), 2)

@@ -80,9 +80,7 @@ def compact(features: Any) -> Matrix:
     stored = features.nnz if is_sparse else np.count_nonzero(features)
     with np.errstate(over="ignore"):  # `check` reports what overflows.
         if stored < SPARSE_BELOW * features.shape[0] * features.shape[1]:
-            matrix = sparse.csr_array(features, dtype=np.float32)
-            matrix.sum_duplicates()
-            return matrix
+            return sparse.csr_array(features, dtype=np.float32)
         return np.ascontiguousarray(features.toarray() if is_sparse else features, np.float32)
 
 

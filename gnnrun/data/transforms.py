@@ -16,6 +16,8 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
         note = f"no features: using {features.shape[1]} structural ones, for degree and position"
         graph = replace(graph, features=features, notes=[*graph.notes, note])
     graph = replace(graph, features=compact(graph.features))
+    if not isinstance(graph.features, np.ndarray):
+        graph.features.sum_duplicates()  # A stored CSR matrix may repeat an entry.
     check(graph)
     if dataset.labelled_only:
         graph = _subgraph(graph, graph.labels != UNLABELLED)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
@@ -12,7 +11,7 @@ from gnnrun.config import Depth, Rate
 from gnnrun.models.base import Layer
 from gnnrun.models.linear import glorot_bound, uniform
 from gnnrun.models.skeleton import Place, Skeleton, Stage
-from gnnrun.ops.attention import edge_softmax, edge_sum, weighted_sum
+from gnnrun.ops.attention import edge_softmax, leaky_edge_sum, weighted_sum
 from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Features, affine, densify
 from gnnrun.ops.normalization import with_self_loops
@@ -73,11 +72,11 @@ class GraphAttention(Layer):
         identity = torch.eye(self.heads, dtype=self.scorer.dtype, device=values.device)
         blocks = (self.scorer[..., None] * identity[:, None]).flatten(1, 2)
         as_source, as_target = affine(values.flatten(1), torch.cat([*blocks], dim=1)).chunk(2, 1)
-        return as_source.contiguous(), as_target.contiguous()
+        return as_source, as_target
 
     def attend(self, block: Block, as_source: Tensor, as_target: Tensor, values: Tensor) -> Tensor:
         pattern = block.edges.pattern
-        scores = F.leaky_relu(edge_sum(pattern, block.targets(as_target), as_source), 0.2)
+        scores = leaky_edge_sum(pattern, block.targets(as_target), as_source, slope=0.2)
         weights = dropout(edge_softmax(pattern, scores), self.attention_dropout * self.training)
         out = weighted_sum(pattern, weights, values)
         out = out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)

@@ -6,10 +6,11 @@ The CPU kernels never store an [edges, heads, channels] tensor.
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.ops.sparse import Pattern
-from gnnrun.ops.threads import over_rows, suits_kernels
+from gnnrun.ops.threads import as_array, over_rows, suits_kernels
 
 
 def edge_dot(pattern: Pattern, queries: Tensor, keys: Tensor) -> Tensor:
@@ -19,10 +20,14 @@ def edge_dot(pattern: Pattern, queries: Tensor, keys: Tensor) -> Tensor:
     return (queries.index_select(0, pattern.rows) * keys.index_select(0, pattern.columns)).sum(-1)
 
 
-def edge_sum(pattern: Pattern, of_targets: Tensor, of_sources: Tensor) -> Tensor:
-    """[targets, heads] and [sources, heads] -> [edges, heads]"""
-    rows, columns = pattern.rows.long(), pattern.columns.long()  # int32 has a slow backward.
-    return of_targets.index_select(0, rows) + of_sources.index_select(0, columns)
+def leaky_edge_sum(
+    pattern: Pattern, of_targets: Tensor, of_sources: Tensor, slope: float
+) -> Tensor:
+    """[targets, heads] and [sources, heads] -> the leaky ReLU of their sums, [edges, heads]"""
+    if suits_kernels(of_targets) and suits_kernels(of_sources):
+        return _LeakyEdgeSum.apply(pattern, of_targets, of_sources, slope)
+    sums = of_targets.index_select(0, pattern.rows) + of_sources.index_select(0, pattern.columns)
+    return F.leaky_relu(sums, slope)
 
 
 def edge_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
@@ -45,7 +50,7 @@ def weighted_sum(pattern: Pattern, weights: Tensor, values: Tensor) -> Tensor:
     return empty.index_add(0, pattern.rows, messages)
 
 
-def _run(name: str, pattern: Pattern, width: int, out: Tensor, *arguments: Tensor) -> Tensor:
+def _run(name: str, pattern: Pattern, width: int, out: Tensor, *arguments: Any) -> Tensor:
     from gnnrun.ops import kernels
 
     work = len(pattern.columns) * width
@@ -80,6 +85,25 @@ class _EdgeDot(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
         queries, keys = ctx.saved_tensors
         return None, _sum(ctx.pattern, grad, keys), _sum_to_sources(ctx.pattern, grad, queries)
+
+
+class _LeakyEdgeSum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, a: Tensor, b: Tensor, slope: float) -> Tensor:
+        out = a.new_empty(len(pattern.columns), a.shape[1])
+        _run("leaky_edge_sum", pattern, a.shape[1], out, pattern.columns, a, b, slope)
+        ctx.pattern, ctx.slope = pattern, slope
+        ctx.save_for_backward(out)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        from gnnrun.ops import kernels
+
+        a, b = (grad.new_zeros(rows, grad.shape[1]) for rows in ctx.pattern.shape)
+        inputs = ctx.pattern.indptr, ctx.pattern.columns, *ctx.saved_tensors, grad
+        kernels.leaky_edge_sum_backward(*map(as_array, (*inputs, ctx.slope, a, b)))
+        return None, a, b, None
 
 
 class _EdgeSoftmax(torch.autograd.Function):

@@ -1,4 +1,4 @@
-"""CPU kernels. Each takes a range of rows, so that `threads.over_rows` can share it out."""
+"""CPU kernels. Most take a range of rows, so that `threads.over_rows` can share them out."""
 
 import numpy as np
 from numba import njit
@@ -109,6 +109,40 @@ def edge_dot(
                 for j in range(a.shape[2]):
                     total += a[row, head, j] * b[column, head, j]
                 out[edge, head] = total
+
+
+@kernel
+def leaky_edge_sum(
+    start: int,
+    stop: int,
+    indptr: Array,
+    columns: Array,
+    a: Array,
+    b: Array,
+    slope: float,
+    out: Array,
+) -> None:
+    for row in range(np.uint64(start), np.uint64(stop)):
+        for edge in _entries(indptr, row):
+            column = np.uint32(columns[edge])
+            for head in range(a.shape[1]):
+                value = a[row, head] + b[column, head]
+                out[edge, head] = value * (np.float32(1) if value > 0 else np.float32(slope))
+
+
+@kernel
+def leaky_edge_sum_backward(
+    indptr: Array, columns: Array, scores: Array, grad: Array, slope: float, a: Array, b: Array
+) -> None:
+    """Adds to `a` and `b`. On one thread, as any row may add to any row of `b`."""
+    for row in range(np.uint64(len(a))):
+        for edge in _entries(indptr, row):
+            column = np.uint32(columns[edge])
+            for head in range(a.shape[1]):
+                factor = np.float32(1) if scores[edge, head] > 0 else np.float32(slope)
+                passed = grad[edge, head] * factor
+                a[row, head] += passed
+                b[column, head] += passed
 
 
 @kernel

@@ -82,7 +82,9 @@ class Sparse:
 
     def multiply(self, dense: Tensor) -> Tensor:
         """The product, outside autograd. A weighted embedding bag is twice as fast as CSR `mm`."""
-        table = dense.detach().to(self.values.dtype).contiguous()
+        table = dense.detach().contiguous()
+        if table.dtype != self.values.dtype:  # Under bf16 autocast.
+            table = table.to(self.values.dtype)
         indptr, columns = self.pattern.indptr, self.pattern.columns
         return torch.embedding_bag(table, columns, indptr, False, 0, False, self.values, True)[0]
 

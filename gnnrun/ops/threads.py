@@ -17,6 +17,11 @@ def suits_kernels(tensor: Tensor) -> bool:
     return tensor.is_cpu and tensor.dtype == torch.float32
 
 
+def as_array(argument: Any) -> Any:
+    """A tensor as a kernel takes it, sharing its memory if it is contiguous."""
+    return argument.contiguous().numpy(force=True) if isinstance(argument, Tensor) else argument
+
+
 def over_rows(
     kernel: Callable[..., Any], rows: int | Tensor, work: int, *arguments: Any
 ) -> list[Any]:
@@ -24,7 +29,7 @@ def over_rows(
 
     Where `rows` is a CSR `indptr`, the ranges hold equal numbers of entries, hubs or not.
     """
-    arrays = [a.detach().contiguous().numpy() if isinstance(a, Tensor) else a for a in arguments]
+    arrays = list(map(as_array, arguments))
     count = rows if isinstance(rows, int) else len(rows) - 1
     parts = min(torch.get_num_threads(), work // WORK_PER_THREAD)
     if parts <= 1:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -96,7 +97,7 @@ class Trainer:
             if self.team.size > 1:  # The processes agree on the batches, and differ in dropout.
                 reseed(self.device, seed, epoch, step.number, self.team.rank)
             labels = self.labels.index_select(0, step.batch.targets)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16):
+            with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
                 logits = self.synchronised(step.batch, visible)
             loss = mean_loss(logits, labels, self.class_weights)
             (loss if step.share == 1 else loss * step.share).backward()
