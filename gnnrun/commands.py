@@ -117,7 +117,7 @@ def inspect_command(arguments: Namespace) -> int:
     )
     graph = load_graph(dataset, session.data_dir, session.cache_dir)
     nodes = draw_split(graph, split, session.seed)
-    print_inspection(open_console(), dataset.name, graph, nodes, describe_split(graph, split))
+    print_inspection(open_console(), dataset, graph, nodes, describe_split(graph, split))
     return 0
 
 

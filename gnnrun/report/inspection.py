@@ -3,23 +3,25 @@
 import numpy as np
 from rich.console import Console
 
+from gnnrun.config import Dataset
 from gnnrun.data.graph import UNLABELLED, Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.report.console import cell, new_table, say
 
 
 def print_inspection(
-    console: Console, name: str, graph: Graph, split: NodeSplit, split_name: str
+    console: Console, dataset: Dataset, graph: Graph, split: NodeSplit, split_name: str
 ) -> None:
     edges, degrees, labels = graph.adjacency, graph.degrees, graph.labels
-    targets, sources = edges.nonzero()
-    apart = targets != sources
-    compared = apart & (labels[targets] != UNLABELLED) & (labels[sources] != UNLABELLED)
-    alike = labels[targets[compared]] == labels[sources[compared]]
-    connected = np.zeros(graph.num_nodes, bool)
-    connected[targets[apart]] = connected[sources[apart]] = True
+    targets = np.repeat(np.arange(graph.num_nodes, dtype=np.int32), degrees)
+    apart = targets != edges.indices
+    small_labels = labels.astype(np.int16)  # Edges read them at random, so keep them in the cache.
+    ends = np.repeat(small_labels, degrees), small_labels[edges.indices]
+    alike = (ends[0] == ends[1])[apart & (np.minimum(*ends) != UNLABELLED)]
+    connected = degrees > (edges.diagonal() != 0)
+    connected[edges.indices[apart]] = True
     density = np.count_nonzero(stored_values(graph.features)) / graph.num_nodes / graph.num_features
-    symmetric = (edges != edges.T).nnz == 0
+    symmetric = dataset.undirected or (edges != edges.T).nnz == 0
     direction = (
         f"undirected: {apart.sum() // 2:,} pairs, each counted both ways"
         if symmetric
@@ -43,7 +45,7 @@ def print_inspection(
             f"{len(split.test):,} test"
         ),
     }
-    say(console, name + (" (generated)" if graph.generated else ""), "bold")
+    say(console, dataset.name + (" (generated)" if graph.generated else ""), "bold")
     for note in graph.notes:
         say(console, note, "dim")
     facts = new_table(["", ""], text_columns=2)
