@@ -48,6 +48,7 @@ trainer:
 hydra:
   job:
     name: gnnrun
+    chdir: false  # Relative paths and a user's model file are found from the working folder.
   run:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}
   sweep:

@@ -51,6 +51,13 @@ def test_launchers_give_the_same_numbers_and_the_table(launcher, command, cli):
     assert numbers("launched") == numbers("here")
 
 
+def test_plugins_find_files_from_the_working_folder(cli):
+    np.savez("g.npz", edges=[[0, 1]], node_labels=np.arange(20) % 2, node_features=np.eye(20))
+    words = "dataset=npz", "dataset.path=g.npz", "trainer.epochs=2", "hydra.sweep.dir=s"
+    cli("-m", *words, "search=optuna", "hydra.sweeper.n_trials=2")
+    assert result_in("s/1")["config"]["dataset"]["path"] == str(Path("g.npz").absolute())
+
+
 def test_a_search_maximises_validation_survives_divergence_and_resumes(command):
     words = (
         "-m",
