@@ -54,6 +54,8 @@ def with_hubs(graph):
 def write_tables(folder, nodes=1_000_000, columns=32, edges=10_000_000):
     import duckdb
 
+    duckdb.execute("SET enable_progress_bar = false")
+
     numbers = ", ".join(f"round(random() * 10, 4) AS x{index}" for index in range(columns))
     end = f"'n' || floor(random() * {nodes})::INT"
     duckdb.sql(
