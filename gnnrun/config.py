@@ -41,6 +41,7 @@ class Dataset:
     reader: str
     name: str
     undirected: bool
+    drop_self_loops: bool
     normalize: Literal["none", "row", "standardize", "binary"]
     labelled_only: bool
     largest_component: bool

@@ -8,7 +8,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 import torch_geometric.nn as pyg
-from helpers import CPU, awkward_graph, configure, edge_index
+from helpers import CPU, awkward_graph, configure, edge_index, load
 from scipy import sparse
 from torch.testing import assert_close
 
@@ -208,6 +208,25 @@ def test_row_and_after_normalisation():
     np.testing.assert_allclose(row, [[1 / 3] * 3, [0.5, 0.5, 0], [0.5, 0, 0.5]], rtol=1e-6)
     after, s = configure("model.self_loops=after").model.matrix(adjacency).toarray(), 0.5**0.5
     np.testing.assert_allclose(after, [[1, s, s], [s, 1, 0], [s, 0, 1]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name, loops", [("citeseer", 124), ("pubmed", 3)])
+def test_kipfs_recipes_build_the_matrices_of_his_code(real, name, loops):
+    real("Planetoid")
+    words = "experiment=kipf2017/gcn", f"dataset={name}"
+    graph, plain = load(*words), load(f"dataset={name}")
+    assert (graph.adjacency.trace(), plain.adjacency.trace()) == (loops, 0)
+    assert graph.fingerprint == plain.fingerprint
+
+    def symmetric(matrix):
+        scale = sparse.diags_array(matrix.sum(axis=1) ** -0.5)
+        return scale @ matrix @ scale
+
+    identity = sparse.eye_array(graph.num_nodes)
+    gcn = configure(*words).model.matrix(graph.adjacency)
+    assert abs(gcn - symmetric(graph.adjacency + identity)).max() < 1e-6
+    first_order = configure("experiment=kipf2017/first_order").model.matrix(graph.adjacency)
+    assert abs(first_order + symmetric(graph.adjacency)).max() < 1e-6
 
 
 def test_exact_lambda_max_scales_the_spectrum_to_one():

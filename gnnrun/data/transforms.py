@@ -26,13 +26,15 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
 
         component = connected_components(graph.adjacency, connection="weak")[1]
         graph = _subgraph(graph, component == np.bincount(component).argmax())
-    # Direction and feature scaling are choices about the model, so they leave this unchanged.
     edges = graph.adjacency
     parts = (graph.features, edges, graph.labels, graph.splits, graph.ids)
-    graph = replace(graph, fingerprint=digest(part for part in parts if part is not None))
+    # What follows are choices about the model, so they leave the fingerprint unchanged.
+    fingerprint = digest(part for part in parts if part is not None)
+    if dataset.drop_self_loops:
+        edges = edges - sparse.diags_array(edges.diagonal()).tocsr()
     if dataset.undirected:
-        graph = replace(graph, adjacency=edges.maximum(edges.T).tocsr())
-    return _normalize(graph, dataset.normalize)
+        edges = edges.maximum(edges.T).tocsr()
+    return _normalize(replace(graph, adjacency=edges, fingerprint=fingerprint), dataset.normalize)
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:

@@ -12,7 +12,7 @@ from gnnrun.config import Depth, Positive
 from gnnrun.models.base import Layer
 from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features
-from gnnrun.ops.normalization import normalized, without_self_loops
+from gnnrun.ops.normalization import identity_like, normalized, without_self_loops
 from gnnrun.sampling.blocks import Block
 
 
@@ -20,6 +20,7 @@ from gnnrun.sampling.blocks import Block
 class Options(Skeleton):
     degree: Depth
     lambda_max: Positive | Literal["exact"]
+    keep_self_loops: bool
 
     @property
     def hops(self) -> int:
@@ -27,9 +28,10 @@ class Options(Skeleton):
 
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         """The normalised Laplacian, scaled to eigenvalues from -1 to 1."""
-        identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+        identity = identity_like(adjacency)
+        edges = adjacency if self.keep_self_loops else without_self_loops(adjacency)
         # By out-degree, as PyG's ChebConv has it.
-        laplacian = identity - normalized(without_self_loops(adjacency), "symmetric", degree_axis=0)
+        laplacian = identity - normalized(edges, "symmetric", degree_axis=0)
         largest = _largest_eigenvalue(laplacian) if self.lambda_max == "exact" else self.lambda_max
         return laplacian * np.float32(2 / largest) - identity
 

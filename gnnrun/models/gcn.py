@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 from scipy import sparse
 from torch import Tensor
 
@@ -12,7 +11,7 @@ from gnnrun.models.base import Layer
 from gnnrun.models.linear import Linear
 from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features, propagate
-from gnnrun.ops.normalization import normalized, with_self_loops
+from gnnrun.ops.normalization import identity_like, normalized, with_self_loops
 from gnnrun.sampling.blocks import Block
 
 
@@ -20,14 +19,16 @@ from gnnrun.sampling.blocks import Block
 class Options(Skeleton):
     normalize: Literal["symmetric", "row", "none"]
     self_loops: bool | Literal["after"]
+    double_self_loops: bool
 
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         if self.self_loops == "after":
-            identity = sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
-            return normalized(adjacency, self.normalize) + identity
-        return normalized(
-            with_self_loops(adjacency) if self.self_loops else adjacency, self.normalize
-        )
+            return normalized(adjacency, self.normalize) + identity_like(adjacency)
+        if self.self_loops and self.double_self_loops:
+            adjacency = adjacency + identity_like(adjacency)
+        elif self.self_loops:
+            adjacency = with_self_loops(adjacency)
+        return normalized(adjacency, self.normalize)
 
     def convolution(self, place: Place) -> Layer:
         return GraphConvolution(self.linear(place.inputs, place.outputs))

@@ -9,6 +9,10 @@ def with_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
     return adjacency + sparse.diags_array((adjacency.diagonal() == 0).astype(np.float32)).tocsr()
 
 
+def identity_like(adjacency: sparse.csr_array) -> sparse.csr_array:
+    return sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+
+
 def without_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
     return adjacency - sparse.diags_array(adjacency.diagonal()).tocsr()
 

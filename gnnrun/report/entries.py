@@ -20,7 +20,8 @@ NEUTRAL = {
     *("workers", "device", "data_dir", "cache_dir", "logger", "dataset.mmap"),
     *("trainer.threads", "trainer.checkpoint_seconds", "trainer.save_embeddings"),
 }
-MODEL_CHOICES = {"dataset.normalize", "dataset.undirected"}  # They leave the task the same.
+# They leave the task the same.
+MODEL_CHOICES = {"dataset.normalize", "dataset.undirected", "dataset.drop_self_loops"}
 
 
 @dataclass(eq=False)

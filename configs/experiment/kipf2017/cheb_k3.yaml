@@ -3,4 +3,4 @@
 defaults:
   - /experiment/kipf2017/_protocol
   - override /model: cheb
-model: {degree: 3, lambda_max: exact}
+model: {degree: 3, lambda_max: exact, keep_self_loops: true}

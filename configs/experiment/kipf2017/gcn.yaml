@@ -3,3 +3,4 @@
 defaults:
   - /experiment/kipf2017/_protocol
   - override /model: gcn
+model: {double_self_loops: true}

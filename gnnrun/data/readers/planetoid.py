@@ -45,8 +45,7 @@ def read(dataset: PlanetoidDataset, files: list[Path], data_dir: Path) -> Graph:
 
     split, train = np.zeros(nodes, np.int8), len(parts["y"])
     split[:train], split[train : train + VALIDATION_NODES], split[test] = TRAIN, VAL, TEST
-    # Self-loops are dropped, as PyG drops them.
-    edges = np.array([(a, b) for a, cited in parts["graph"].items() for b in cited if a != b])
+    edges = np.array([(a, b) for a, cited in parts["graph"].items() for b in cited])
     return Graph(
         features=features,
         adjacency=build_adjacency(edges[:, 0], edges[:, 1], nodes),

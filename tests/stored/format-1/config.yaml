@@ -8,6 +8,7 @@ dataset:
   reader: csv
   name: nodes
   undirected: true
+  drop_self_loops: false
   normalize: none
   labelled_only: false
   largest_component: false
@@ -40,6 +41,7 @@ model:
   init: glorot
   normalize: symmetric
   self_loops: true
+  double_self_loops: false
 split:
   name: auto
 sampler:
