@@ -15,7 +15,8 @@ def main():
     import torch
 
     from gnnrun.data.load import load_graph
-    from gnnrun.experiment import Classifier, checked_split, running
+    from gnnrun.experiment import checked_split, running
+    from gnnrun.training.classifier import Classifier
     from gnnrun.training.distributed import Team
     from gnnrun.training.workload import threads_for
 

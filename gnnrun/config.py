@@ -105,6 +105,7 @@ class TableDataset(Dataset):
     split: str | None
     features: Path | None
     ignore: list[str]
+    categorical: list[str]
     unlabelled: list[str] | None
     drop_dangling: bool
     encoding: str

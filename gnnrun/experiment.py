@@ -3,122 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
-from torch import Tensor
 
-from gnnrun.config import Config, CorrectAndSmooth, NeighborSampler
-from gnnrun.data.graph import UNLABELLED, Graph
+from gnnrun.config import Config
+from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.errors import GnnrunError
-from gnnrun.models import label_prop
-from gnnrun.ops.sparse import to_device
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Epoch, Progress, Run
-from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.training import checkpoints, devices, metrics, workload
-from gnnrun.training.batches import FullBatch, SampledBatches, inductive_adjacency
+from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
 from gnnrun.training.loop import Trainer, monitored_metrics, require_finite
-from gnnrun.training.propagation import correct_and_smooth, propagate_labels
 
 PICTURED_NODES = 1500
-
-
-class Classifier:
-    """A config's model and post-processing on one graph, knowing no label outside `split.train`
-    and `split.val`."""
-
-    def __init__(
-        self, config: Config, graph: Graph, split: NodeSplit, device: torch.device
-    ) -> None:
-        known = np.concatenate([split.train, split.val])
-        labels = np.full(graph.num_nodes, UNLABELLED)
-        labels[known] = graph.labels[known]
-        self.config, self.graph, self.split = config, replace(graph, labels=labels), split
-        self.device = device
-        self.shown_at_test = known if config.model.tests_with_val_labels else split.train
-        self.inference: Inference | None = None
-        if config.model.trains:
-            workload.require_room_for_weights(config, graph)
-            model = config.model.build(graph.num_features, len(graph.classes)).to(device)
-            budget = (
-                config.sampler.eval_edges if isinstance(config.sampler, NeighborSampler) else None
-            )
-            self.inference = Inference(model, self._place(graph.adjacency), labels, budget)
-
-    def trainer(self, team: Team) -> Trainer:
-        assert self.inference is not None
-        config, split, model, placed = (
-            self.config,
-            self.split,
-            self.inference.model,
-            self.inference.graph,
-        )
-        weights = self._class_weights()
-        batches: FullBatch | SampledBatches
-        if isinstance(config.sampler, NeighborSampler):
-            if config.sampler.inductive:
-                adjacency = inductive_adjacency(self.graph.adjacency, split)
-                placed = placed.with_matrix(config.model.matrix(adjacency))
-            batches = SampledBatches(
-                model, placed, config.sampler, team, weights[self.graph.labels]
-            )
-        else:
-            batches = FullBatch(model, placed, split.train)
-            workload.require_room_for_batch(
-                config, batches.batch, devices.free_gpu_memory(self.device)
-            )
-        class_weights = (
-            torch.from_numpy(weights).to(self.device) if config.trainer.class_weights else None
-        )
-        return Trainer(config, self.inference, batches, split, class_weights, team)
-
-    def logits(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
-        """Final logits of sorted `nodes`, on the CPU, for a model shown the labels of `shown`."""
-        config, graph, train = self.config, self.graph, self.split.train
-        smoothing = config.postprocess if isinstance(config.postprocess, CorrectAndSmooth) else None
-        if self.inference is not None and smoothing is None:
-            return self.inference.logits(nodes, shown).float().cpu()
-        known = to_device(train, self.device), to_device(graph.labels[train], self.device)
-        if isinstance(config.model, label_prop.Options):
-            logits = propagate_labels(graph.adjacency, *known, len(graph.classes), config.model)
-        else:
-            assert self.inference is not None
-            logits = self.inference.logits(np.arange(graph.num_nodes), shown)
-        if smoothing is not None:
-            logits = correct_and_smooth(graph.adjacency, *known, logits, smoothing)
-        return logits.cpu()[torch.from_numpy(nodes)]
-
-    def val_and_test_logits(self) -> tuple[Tensor, Tensor]:
-        """In one pass, unless the test nodes are shown more labels."""
-        split = self.split
-        nodes = np.union1d(split.val, split.test)
-        logits = self.logits(nodes, split.train)
-        val, test = (
-            logits[torch.from_numpy(nodes.searchsorted(s))] for s in (split.val, split.test)
-        )
-        if self.shown_at_test is not split.train:
-            test = self.logits(split.test, self.shown_at_test)
-        return val, test
-
-    def _place(self, adjacency: sparse.csr_array) -> DeviceGraph:
-        features, free = self.graph.features, devices.free_gpu_memory(self.device)
-        fits = free is None or (4 * features.size < free / 2 and not self.config.dataset.mmap)
-        resident = fits or not isinstance(self.config.sampler, NeighborSampler)
-        return DeviceGraph(self.config.model.matrix(adjacency), features, self.device, resident)
-
-    def _class_weights(self) -> np.ndarray:
-        counts = np.bincount(self.graph.labels[self.split.train], minlength=len(self.graph.classes))
-        balanced = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
-        return (balanced if self.config.trainer.class_weights else np.ones(len(counts))).astype(
-            np.float32
-        )
 
 
 def checked_split(config: Config, graph: Graph, seed: int) -> NodeSplit:
@@ -194,9 +96,8 @@ def _fit(trainer: Trainer, folder: SeedFolder, report: Callable[[Progress], None
 
 def _store_training(trainer: Trainer, folder: SeedFolder, run: Run) -> None:
     started = time.perf_counter()
-    checkpoints.save(
-        folder.checkpoint, {name: each.cpu() for name, each in trainer.weights.items()}
-    )
+    weights = {name: weight.cpu() for name, weight in trainer.weights.items()}
+    checkpoints.save(folder.checkpoint, weights)
     folder.write_history(trainer.history)
     run.epochs, run.best_epoch = len(trainer.history), trainer.best_epoch
     run.parameters = sum(parameter.numel() for parameter in trainer.model.parameters())
@@ -224,10 +125,8 @@ def _final_scores(classifier: Classifier, graph: Graph) -> dict[str, Any]:
     val_logits, test_logits = classifier.val_and_test_logits()
     val_labels, test_labels = (torch.from_numpy(graph.labels[s]) for s in (split.val, split.test))
     scores: dict[str, float] = {}
-    for part, logits, labels in (
-        ("val", val_logits, val_labels),
-        ("test", test_logits, test_labels),
-    ):
+    parts = {"val": (val_logits, val_labels), "test": (test_logits, test_labels)}
+    for part, (logits, labels) in parts.items():
         if len(labels):
             scores |= {f"{part}_{k}": v for k, v in metrics.score(logits, labels, extra).items()}
             if config.dataset.reader == "ogb":

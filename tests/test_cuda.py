@@ -11,8 +11,8 @@ from helpers import TINY, configure, load, numbers, result_in
 from test_models import FAMILIES, OTHERS, Case
 
 from gnnrun.data.splits import draw_split
-from gnnrun.experiment import Classifier
 from gnnrun.sampling.blocks import DeviceGraph
+from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -12,6 +12,7 @@ weight: null  # none ignores a weight column.
 split: null  # Holds train, val or test. none ignores a split column.
 features: null  # A .npy or .npz matrix with one row for each row of the node table.
 ignore: []  # Columns that must not become features.
+categorical: []  # Columns of codes, such as region 1 to 9, that would be read as amounts.
 unlabelled: null  # Label values that, like an empty cell, mark a node to predict: [NA,unknown].
 drop_dangling: false  # Drop edges to nodes that the node table lacks.
 encoding: utf-8  # Of text files without a byte-order mark: cp1252, shift_jis, ...

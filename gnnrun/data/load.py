@@ -59,9 +59,9 @@ def load_graph(dataset: Dataset, data_dir: Path, cache_dir: Path) -> Graph:
         with FileLock(folder / "build.lock"):
             graph = cache.read(folder, stamp, dataset.mmap)  # Built while we waited, perhaps.
             if graph is None:
-                cache.write(
-                    folder, prepare(_read(reader, dataset, files, data_dir), dataset), stamp
-                )
+                built = prepare(_read(reader, dataset, files, data_dir), dataset)
+                cache.write(folder, built, stamp)
+                del built  # Read it back, so that the first run gets what later ones will.
                 graph = cache.read(folder, stamp, dataset.mmap)
     if graph is None:
         raise GnnrunError(f"{folder} does not keep what is written to it. Set another cache_dir.")

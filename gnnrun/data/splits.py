@@ -57,10 +57,13 @@ def describe_split(graph: Graph, split: config.Split) -> str:
         sizes = f"{split.train} per class/{val}/{split.test}"
     elif isinstance(split, config.RatioSplit):
         shares = (split.train, split.val, 1 - split.train - split.val)
-        sizes = "stratified " * split.stratified + "/".join(f"{100 * s:.3g}" for s in shares)
+        sizes = "/".join(f"{100 * share:.3g}" for share in shares)
+        sizes = f"stratified {sizes}" if split.stratified else sizes
     else:
         return split.name
-    return f"{'one fixed' if split.fixed else 'random'} {sizes}"
+    if split.fixed:
+        return f"one fixed {sizes}"
+    return f"random {sizes}, {split.cycle} in turn" if split.cycle else f"random {sizes}"
 
 
 def _resolve(graph: Graph, split: config.Split) -> config.Split:
@@ -114,7 +117,8 @@ def _per_class(graph: Graph, split: config.PerClassSplit, nodes: np.ndarray) -> 
     labels = graph.labels[nodes]
     sizes, rank = np.bincount(labels), _rank_in_group(labels)
     needed = split.train + split.val * split.val_per_class
-    for index in np.flatnonzero((sizes > 0) & (sizes < needed)):
+    if (too_small := (sizes > 0) & (sizes < needed)).any():
+        index = too_small.argmax()
         raise GnnrunError(
             f"Class {graph.classes[index]} has {sizes[index]} nodes, and the split takes {needed} "
             "from each class. Lower split.train, or use split=ratio split.stratified=true."

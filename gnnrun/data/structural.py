@@ -23,9 +23,8 @@ def structural_features(adjacency: sparse.csr_array, ids: np.ndarray) -> np.ndar
         hashlib.blake2b(str(id_).encode(), digest_size=POSITION_BYTES).digest()
         for id_ in ids.tolist()
     )
-    position = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(len(ids), -1) - np.float32(
-        0.5
-    )
+    bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(len(ids), -1)
+    position = bits - np.float32(0.5)
     for _ in range(WALK_STEPS):
         position = (position + edges @ position) / (1 + degree)
     position /= np.linalg.norm(position, axis=1, keepdims=True) + 1e-12

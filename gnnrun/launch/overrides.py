@@ -13,6 +13,7 @@ TEXT_KEYS = {
     *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
     *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
 }
+TEXT_LIST_KEYS = ("dataset.ignore", "dataset.categorical", "dataset.unlabelled")
 HONOURED_HYDRA_KEYS = re.compile(r"hydra[./](run|sweep|sweeper|launcher|searchpath)\b")
 # Hydra's own spellings get our ready configs, without which Optuna would minimise the score.
 ALIASES = {
@@ -49,7 +50,7 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
                 f"{name} would have no effect. Of Hydra's own settings, gnnrun takes hydra.run, "
                 "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
             )
-        if name in ("dataset.ignore", "dataset.unlabelled") and value != "null":
+        if name in TEXT_LIST_KEYS and value != "null":
             items = value.removeprefix("[").removesuffix("]").split(",")
             value = f"[{','.join(_quote(item.strip()) for item in items if item.strip())}]"
         elif name in text_keys and equals:

@@ -3,33 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config import Depth, Share
+from gnnrun.config import Share
 from gnnrun.models.base import Layer
+from gnnrun.models.kinds import Decoupled
 from gnnrun.models.linear import Linear
-from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features
-from gnnrun.ops.normalization import renormalized
 from gnnrun.sampling.blocks import Block
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
-    steps: Depth
+class Options(Decoupled):
     alpha: Share
 
-    @property
-    def hops(self) -> int:
-        return self.steps
-
-    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
-        return renormalized(adjacency)
-
-    def convolution(self, place: Place) -> Layer:
-        linear = self.linear(place.inputs, place.outputs)
-        return PageRank(linear, self.steps, self.alpha) if place.last else linear
+    def propagation(self, linear: Linear) -> Layer:
+        return PageRank(linear, self.steps, self.alpha)
 
 
 class PageRank(Layer):

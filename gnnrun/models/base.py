@@ -20,6 +20,9 @@ class Layer(nn.Module):
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         raise NotImplementedError
 
+    def in_training(self, dropout_rate: float) -> float:
+        return dropout_rate if self.training else 0
+
 
 class Model(nn.Module):
     """Layers in sequence, the last of which gives logits."""

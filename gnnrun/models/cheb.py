@@ -54,13 +54,11 @@ class ChebyshevConvolution(Layer):
         out, before = self.terms[-1](x), None
         for done, block in enumerate(blocks, start=1):
             order = self.hops - done
-            term = self.terms[order](x, blocks[:done]).add(
-                block.edges @ out, alpha=2 if order else 1
-            )
-            out, before = (
-                term if before is None else term - block.targets(before),
-                block.targets(out),
-            )
+            own = self.terms[order](x, blocks[:done])
+            term = own.add(block.edges @ out, alpha=2 if order else 1)
+            if before is not None:
+                term = term - block.targets(before)
+            out, before = term, block.targets(out)
         return out
 
 

@@ -7,10 +7,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config import Depth, Rate
+from gnnrun.config import Depth
 from gnnrun.models.base import Layer
+from gnnrun.models.kinds import Attending
 from gnnrun.models.linear import glorot_bound, uniform
-from gnnrun.models.skeleton import Place, Skeleton, Stage
+from gnnrun.models.skeleton import Place, Stage
 from gnnrun.ops.attention import edge_softmax, leaky_edge_sum, weighted_sum
 from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Features, affine, densify
@@ -20,19 +21,10 @@ from gnnrun.sampling.blocks import Block
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
-    heads: Depth
+class Options(Attending):
     output_heads: Depth
-    attention_dropout: Rate
     self_loops: bool
     original: bool
-
-    def __post_init__(self) -> None:
-        self.require_whole_heads(self.heads)
-
-    @property
-    def uses_edge_weights(self) -> bool:
-        return False
 
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         return with_self_loops(adjacency) if self.self_loops else adjacency
@@ -77,7 +69,7 @@ class GraphAttention(Layer):
     def attend(self, block: Block, as_source: Tensor, as_target: Tensor, values: Tensor) -> Tensor:
         pattern = block.edges.pattern
         scores = leaky_edge_sum(pattern, block.targets(as_target), as_source, slope=0.2)
-        weights = dropout(edge_softmax(pattern, scores), self.attention_dropout * self.training)
+        weights = dropout(edge_softmax(pattern, scores), self.in_training(self.attention_dropout))
         out = weighted_sum(pattern, weights, values)
         out = out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)
         return out if self.bias is None else out + self.bias
@@ -110,5 +102,5 @@ class OriginalAttention(GraphAttention):
         as_source, as_target = self.score(values)
         if self.scorer_bias is not None:
             as_target = as_target + self.scorer_bias.view(2, -1).sum(dim=0)
-        values = dropout(values, self.value_dropout * self.training)
+        values = dropout(values, self.in_training(self.value_dropout))
         return self.attend(blocks[0], as_source, as_target, values)

@@ -55,14 +55,13 @@ class DeepConvolution(Layer):
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         options, initial = self.options, densify(x)
-        rate = options.dropout * self.training
+        rate = self.in_training(options.dropout)
         identity = torch.eye(options.hidden, dtype=self.weights[0].dtype, device=initial.device)
         # (1-α)Âh + αh₀ = (1-α)(Âh + α/(1-α) h₀), and the outer factor goes into the small matrix.
         out, initial = dropout(initial, rate), initial * (options.alpha / (1 - options.alpha))
         for depth, (weight, block) in enumerate(zip(self.weights, blocks, strict=True), start=1):
             initial = block.targets(initial)
             mapping = identity.lerp(weight, math.log(options.theta / depth + 1))
-            out = relu_dropout(
-                (block.edges @ out + initial) @ (mapping * (1 - options.alpha)), rate
-            )
+            mixed = block.edges @ out + initial
+            out = relu_dropout(mixed @ (mapping * (1 - options.alpha)), rate)
         return out

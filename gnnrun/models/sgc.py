@@ -3,33 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config import Depth
 from gnnrun.models.base import Layer
+from gnnrun.models.kinds import Decoupled
 from gnnrun.models.linear import Linear
-from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features, affine
-from gnnrun.ops.normalization import renormalized
 from gnnrun.ops.sparse import Constant
 from gnnrun.sampling.blocks import Block
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
-    steps: Depth
-
-    @property
-    def hops(self) -> int:
-        return self.steps
-
-    def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
-        return renormalized(adjacency)
-
-    def convolution(self, place: Place) -> Layer:
-        linear = self.linear(place.inputs, place.outputs)
-        return SimpleConvolution(linear, self.steps) if place.last else linear
+class Options(Decoupled):
+    def propagation(self, linear: Linear) -> Layer:
+        return SimpleConvolution(linear, self.steps)
 
 
 class SimpleConvolution(Layer):

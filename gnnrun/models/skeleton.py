@@ -8,7 +8,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.config import Count, Depth, Rate
-from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Layer, Model, ModelOptions
 from gnnrun.models.linear import Linear, narrow
 from gnnrun.ops.dropout import batch_norm, drop_features, dropout, relu_dropout
@@ -65,28 +64,17 @@ class Skeleton(ModelOptions):
             first, last = index == 0, index == self.layers - 1
             gives_logits = last and not self.head
             inputs = features if first else self.hidden
-            place = Place(
-                inputs, classes if gives_logits else self.hidden, first, last, gives_logits
-            )
+            outputs = classes if gives_logits else self.hidden
+            place = Place(inputs, outputs, first, last, gives_logits)
             stage = Stage(self.convolution(place), self.input_dropout if first else 0)
             if not gives_logits:
                 self._make_hidden(stage, inputs)
             stages.append(stage)
         return [*stages, Stage(self.linear(self.hidden, classes))] if self.head else stages
 
-    def require_whole_heads(self, heads: int) -> None:
-        if self.hidden % heads:
-            raise GnnrunError(
-                f"model.hidden={self.hidden} is shared by {heads} heads, so it must be a multiple "
-                f"of {heads}. Change model.hidden or model.heads."
-            )
-
     def _make_hidden(self, stage: "Stage", inputs: int) -> None:
-        stage.activation, stage.dropout, stage.residual = (
-            self.activation,
-            self.dropout,
-            bool(self.residual),
-        )
+        stage.activation, stage.dropout = self.activation, self.dropout
+        stage.residual = bool(self.residual)
         if self.residual == "linear" or (self.residual and inputs != self.hidden):
             stage.skip = Linear(inputs, self.hidden, self.bias)
         if self.norm != "none":
@@ -112,14 +100,13 @@ class Stage(Layer):
         self.norm: nn.Module | None = None
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
-        if self.training:
-            x = drop_features(x, self.input_dropout)
+        x = drop_features(x, self.in_training(self.input_dropout))
         out = self.conv(x, blocks)
         if self.activation is None:
             return out
         if self.residual:
             out = out + (self.skip(x, blocks) if self.skip else narrow(densify(x), blocks))
-        rate, norm = self.dropout if self.training else 0, self.norm
+        rate, norm = self.in_training(self.dropout), self.norm
         if norm is not None and not isinstance(norm, nn.BatchNorm1d):
             out, norm = norm(out), None
         if self.activation == "relu":

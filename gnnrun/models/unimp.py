@@ -8,9 +8,10 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.config import Depth, Rate
+from gnnrun.config import Rate
 from gnnrun.models.base import Layer, Model
-from gnnrun.models.skeleton import Place, Skeleton
+from gnnrun.models.kinds import Attending
+from gnnrun.models.skeleton import Place
 from gnnrun.ops.attention import edge_dot, edge_softmax, weighted_sum
 from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Embedded, Features, affine, densify
@@ -20,22 +21,13 @@ from gnnrun.sampling.blocks import Block
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
+class Options(Attending):
     """`original` is the model whose parameter count the authors published for ogbn-arxiv: it adds
     self-loops, normalises its input, and gates only the output layer, with a bias."""
 
-    heads: Depth
-    attention_dropout: Rate
     label_rate: Rate
     test_with_val_labels: bool
     original: bool
-
-    def __post_init__(self) -> None:
-        self.require_whole_heads(self.heads)
-
-    @property
-    def uses_edge_weights(self) -> bool:
-        return False
 
     @property
     def tests_with_val_labels(self) -> bool:
@@ -84,15 +76,13 @@ class GraphTransformer(Layer):
         queries = self.query(x, blocks).unflatten(1, by_head)
         keys, values = self.key(x).unflatten(1, by_head), self.value(x).unflatten(1, by_head)
         weights = edge_softmax(pattern, edge_dot(pattern, queries, keys) * keys.shape[2] ** -0.5)
-        out = weighted_sum(
-            pattern, dropout(weights, self.attention_dropout * self.training), values
-        )
+        weights = dropout(weights, self.in_training(self.attention_dropout))
+        out = weighted_sum(pattern, weights, values)
         out, skip = out.mean(dim=1) if self.average else out.flatten(1), self.skip(x, blocks)
         if self.gate is None:
             return out + skip
         # The gate reads [out, skip, out - skip]; folding its weights avoids building that.
         of_out, of_skip, of_difference = self.gate.weight.chunk(3)
-        opening = affine(
-            out, of_out + of_difference, affine(skip, of_skip - of_difference, self.gate.bias)
-        )
+        from_skip = affine(skip, of_skip - of_difference, self.gate.bias)
+        opening = affine(out, of_out + of_difference, from_skip)
         return torch.addcmul(out, opening.sigmoid(), skip - out)

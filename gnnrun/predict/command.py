@@ -15,13 +15,14 @@ from gnnrun.data.tables.assembly import read_tables
 from gnnrun.data.tables.sheet import folded
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
-from gnnrun.experiment import Classifier, running
+from gnnrun.experiment import running
 from gnnrun.launch.jobs import config_of, reopen, require_same_data
 from gnnrun.predict import output
 from gnnrun.report.console import say
 from gnnrun.results import folders
 from gnnrun.results.records import Result
 from gnnrun.training import checkpoints
+from gnnrun.training.classifier import Classifier
 from gnnrun.training.devices import available_devices
 
 FILE_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")

@@ -33,9 +33,8 @@ class FullBatch:
         batch = self.batch
         if len(targets) < len(self.train):
             rows = self.train.searchsorted(targets) if batch.target_rows is None else targets
-            batch = replace(
-                batch, targets=self.graph.index(targets), target_rows=self.graph.index(rows)
-            )
+            index = self.graph.index
+            batch = replace(batch, targets=index(targets), target_rows=index(rows))
         yield Step(batch)
 
 

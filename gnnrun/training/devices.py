@@ -40,10 +40,8 @@ def reseed(device: torch.device, *position: int) -> None:
 @contextmanager
 def configured(device: torch.device, threads: int, deterministic: bool = False) -> Iterator[None]:
     """Set torch up for one seed, and afterwards leave it as a calling program had it."""
-    previous_threads, was_deterministic = (
-        torch.get_num_threads(),
-        torch.are_deterministic_algorithms_enabled(),
-    )
+    previous_threads = torch.get_num_threads()
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
     torch.set_num_threads(threads)
     if deterministic:
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -161,10 +161,10 @@ class Trainer:
 
 def monitored_metrics(config: Config) -> set[str]:
     """The validation scores that steer training."""
-    scheduled = (
-        {config.scheduler.monitor} if isinstance(config.scheduler, PlateauOptions) else set()
-    )
-    return Rule.of(config.stopping).metrics | scheduled
+    metrics = Rule.of(config.stopping).metrics
+    if isinstance(config.scheduler, PlateauOptions):
+        metrics.add(config.scheduler.monitor)
+    return metrics
 
 
 def require_finite(scores: dict[str, float], when: str) -> None:

@@ -62,9 +62,8 @@ class Adam:
 
 
 def _group_by_decay(model: Model, options: config.Optimizer) -> dict[float, list[Tensor]]:
-    decays = (
-        options.weight_decay if isinstance(options.weight_decay, list) else [options.weight_decay]
-    )
+    decays = options.weight_decay
+    decays = decays if isinstance(decays, list) else [decays]
     if any(decays[len(model.stack) :]):
         raise GnnrunError(
             f"optimizer.weight_decay lists {len(decays)} values, but the model has only "

@@ -52,10 +52,8 @@ class Stopping:
         """Take in one validation, and return whether its weights are the ones to keep."""
         gained = set()
         for name in sorted(rule.metrics):
-            value, best = (
-                scores[name] * (-1 if "loss" in name else 1),
-                self.best.get(name, -math.inf),
-            )
+            value = -scores[name] if "loss" in name else scores[name]
+            best = self.best.get(name, -math.inf)
             if value > best or (rule.ties_gain and value == best):
                 self.best[name] = value
                 gained.add(name)

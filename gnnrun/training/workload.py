@@ -57,11 +57,9 @@ def memory_remedy(config: Config) -> str:
         return "Lower sampler.batch_size, sampler.fanouts, sampler.eval_edges or model.hidden."
     if not config.model.trains:
         return "Use device=cpu, or a machine with more memory."
-    return (
-        "Use sampler=neighbor, or lower model.hidden."
-        if config.model.hops
-        else "Lower model.hidden."
-    )
+    if not config.model.hops:
+        return "Lower model.hidden."
+    return "Use sampler=neighbor, or lower model.hidden."
 
 
 def _shape(config: Config, graph: Graph) -> tuple[int, int]:

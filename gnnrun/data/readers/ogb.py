@@ -21,8 +21,9 @@ def locate(dataset: OgbDataset, data_dir: Path) -> list[Path]:
     names = ["raw/edge.csv.gz", "raw/node-label.csv.gz"]
     names += [f"split/{dataset.split}/{name}.csv.gz" for name in ("train", "valid", "test")]
     names += [dataset.class_names] if dataset.class_names else []
-    files = fetch_archive(folder, dataset.url, names + [FEATURES] * dataset.require_features)
-    return files[: len(names)] + [path for path in [folder / FEATURES] if path.exists()]
+    if dataset.require_features or (folder / FEATURES).exists():
+        names.append(FEATURES)
+    return fetch_archive(folder, dataset.url, names)
 
 
 def read(dataset: OgbDataset, files: list[Path], data_dir: Path) -> Graph:

@@ -1,7 +1,7 @@
 """Which columns hold numbers, however they are written, and their values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -16,7 +16,10 @@ MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal and the groupi
 def read_numbers(
     sheet: Sheet, columns: Sequence[int], decimal: str | None, way_out: str
 ) -> dict[int, np.ndarray]:
-    """The numeric ones of `columns`, with NaN for gaps. `way_out` leaves the column {} out."""
+    """The numeric ones of `columns`, with NaN for gaps.
+
+    `way_out` ends a message about a bad cell, with {0} for the column's name.
+    """
     if not columns:
         return {}
     # One quick pass over all columns, in which a cell that is no plain number becomes infinite.
@@ -25,51 +28,48 @@ def read_numbers(
     plain = dict(zip(columns, sheet.query(casts).fetchnumpy().values(), strict=True))
     numbers = {column: values for column, values in plain.items() if not np.isinf(values).any()}
 
-    fits = {
-        column: _conventions(sheet, column, way_out) for column in columns if column not in numbers
-    }
-    fits = {column: fitting for column, fitting in fits.items() if fitting}
-    # A column that reads only one way settles how the file's other columns read.
-    evidence = {fitting[0] for fitting in fits.values() if len(fitting) == 1}
-    fractional = (
-        [column for column, values in numbers.items() if (values % 1 > 0).any()]
-        if fits or decimal
-        else []
-    )
-    if decimal is None and len(evidence) == 1:
-        decimal = evidence.pop()
-    elif decimal is None and not evidence:
-        decimal = (
-            "comma"
-            if sheet.delimiter == ";" and not fractional
-            else "point"
-            if fractional
-            else None
-        )
+    others = [column for column in columns if column not in numbers]
+    fits = {column: fit for column in others if (fit := _conventions(sheet, column, way_out))}
+    if not fits and decimal is None:
+        return numbers
+    fractional = [column for column, values in numbers.items() if (values % 1 > 0).any()]
+    decimal = decimal or _settled_decimal(sheet, fits.values(), bool(fractional))
     if decimal == "comma":  # Then 1.234 is a thousand and more.
         fits |= {column: _conventions(sheet, column, way_out) or ["point"] for column in fractional}
-
     for column, fitting in fits.items():
-        if (
-            len(fitting) == 2
-            and decimal is None
-            and (mark := sheet.one(f"row, c{column}", f"WHERE contains(c{column}, ',')"))
-        ):
-            problem = f"the comma in {mark[1]} could be a decimal mark or group thousands."
-            raise sheet.fault(
-                mark[0], column, f"{problem} Set dataset.decimal=comma or dataset.decimal=point."
-            )
-        point, group = MARKS[decimal if decimal in fitting else fitting[0]]
-        text = f"replace(replace({_cleaned(column)}, '{group}', ''), '{point}', '.')"
-        numbers[column] = sheet.query(
-            f"coalesce(TRY_CAST({text} AS DOUBLE), 'nan') AS v"
-        ).fetchnumpy()["v"]
-        for row in np.flatnonzero(np.isinf(numbers[column]))[:1]:
-            way_out = way_out.format(sheet.names[column])
-            raise sheet.fault(
-                row, column, f"the number is too large. Correct it, or set {way_out}."
-            )
+        if len(fitting) == 2 and decimal is None:
+            _refuse_commas(sheet, column)
+        convention = decimal if decimal in fitting else fitting[0]
+        numbers[column] = _parse(sheet, column, convention, way_out)
     return numbers
+
+
+def _settled_decimal(sheet: Sheet, fits: Iterable[list[str]], has_points: bool) -> str | None:
+    """A column that reads only one way settles how the file's other columns read."""
+    if evidence := {fitting[0] for fitting in fits if len(fitting) == 1}:
+        return evidence.pop() if len(evidence) == 1 else None
+    if has_points:
+        return "point"
+    return "comma" if sheet.delimiter == ";" else None
+
+
+def _refuse_commas(sheet: Sheet, column: int) -> None:
+    if found := sheet.one(f"row, c{column}", f"WHERE contains(c{column}, ',')"):
+        problem = (
+            f"the comma in {found[1]} could be a decimal mark or group thousands. "
+            "Set dataset.decimal=comma or dataset.decimal=point."
+        )
+        raise sheet.fault(found[0], column, problem)
+
+
+def _parse(sheet: Sheet, column: int, convention: str, way_out: str) -> np.ndarray:
+    point, group = MARKS[convention]
+    text = f"replace(replace({_cleaned(column)}, '{group}', ''), '{point}', '.')"
+    values = sheet.query(f"coalesce(TRY_CAST({text} AS DOUBLE), 'nan') AS v").fetchnumpy()["v"]
+    if np.isinf(values).any():
+        problem = f"the number is too large. Correct it{way_out.format(sheet.names[column])}."
+        raise sheet.fault(int(np.isinf(values).argmax()), column, problem)
+    return values
 
 
 def _cleaned(column: int) -> str:
@@ -88,17 +88,13 @@ def _conventions(sheet: Sheet, column: int, way_out: str) -> list[str]:
     """The conventions under which every cell is a number or a gap."""
     filled = f"WHERE lower(c{column}) NOT IN {GAPS}"
     tests = {name: f"regexp_full_match({_cleaned(column)}, '{_grammar(name)}')" for name in MARKS}
-    total, *counts = sheet.one(
-        ", ".join(["count(*)", *(f"count(*) FILTER ({test})" for test in tests.values())]), filled
-    )
+    passing = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
+    total, *counts = sheet.one(f"count(*), {passing}", filled)
     fitting = dict(zip(tests, counts, strict=True))
     best = max(fitting, key=lambda name: fitting[name])
     if MOSTLY * total <= fitting[best] < total:
         row, value = sheet.one(f"row, c{column}", f"{filled} AND NOT {tests[best]}")
         way_out = way_out.format(sheet.names[column])
-        raise sheet.fault(
-            row,
-            column,
-            f"{value} is not a number like the others. Correct or empty it, or set {way_out}.",
-        )
+        problem = f"{value} is not a number like the others. Correct or empty it{way_out}."
+        raise sheet.fault(row, column, problem)
     return [name for name, count in fitting.items() if count == total]

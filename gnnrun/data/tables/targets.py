@@ -30,33 +30,42 @@ def read_labels(
     if column is None:
         return np.full(nodes.one("count(*)")[0], UNLABELLED), []
     values, codes = _distinct(nodes, column)
-    gaps = {"", *(dataset.unlabelled or ())}
-    gap_words = {value for value in values if value.lower() in GAP_WORDS}
-    numeric = all(NUMBER.fullmatch(value) for value in set(values) - gaps - gap_words)
-    if dataset.unlabelled is None:
-        gaps |= gap_words if numeric else set()
-        doubtful = {"-1"} & set(values) if numeric and "0" in values else gap_words - gaps
-        if doubtful and "" not in values:  # A file that has empty labels marks its gaps that way.
-            words = ",".join(sorted(doubtful))
-            raise nodes.fault(
-                int((codes == values.index(min(doubtful))).argmax()),
-                column,
-                f"{words} could be a class or a missing label. Set dataset.unlabelled=[{words}] "
-                "for missing, or dataset.unlabelled=[] for a class.",
-            )
-    # Spellings of one class are merged. In a column with gaps, pandas writes class 3 as 3.0.
-    spelled = {
-        v: re.sub(r"(?<=\d)[.,]0+$", "", v) if numeric else v for v in values if v not in gaps
-    }
+    gaps = _gaps(nodes, column, values, codes, dataset)
+    numeric = all(NUMBER.fullmatch(v) or v.lower() in GAP_WORDS for v in set(values) - gaps)
+    spelled = {value: value for value in values if value not in gaps}
+    if numeric:  # In a column with gaps, pandas writes class 3 as 3.0.
+        spelled = {value: re.sub(r"(?<=\d)[.,]0+$", "", value) for value in spelled}
+    # Spellings of one class are merged, and the commonest names it.
     counts = dict(zip(values, np.bincount(codes), strict=True))
-    names = {
-        folded(spelled[value]): spelled[value] for value in sorted(spelled, key=lambda v: counts[v])
-    }
-    is_number = all(map(NUMBER.fullmatch, names))
-    keys = sorted(names, key=lambda key: (float(key.replace(",", ".")) if is_number else 0, key))
+    rarest_first = sorted(spelled, key=lambda value: counts[value])
+    names = {folded(spelled[value]): spelled[value] for value in rarest_first}
+    keys = sorted(names)
+    if all(map(NUMBER.fullmatch, keys)):
+        keys.sort(key=lambda key: float(key.replace(",", ".")))
     index = {key: position for position, key in enumerate(keys)}
     lookup = [UNLABELLED if value in gaps else index[folded(spelled[value])] for value in values]
     return np.array(lookup)[codes], [names[key] for key in keys]
+
+
+def _gaps(
+    nodes: Sheet, column: int, values: list[str], codes: np.ndarray, dataset: TableDataset
+) -> set[str]:
+    """The values that mean "no label"."""
+    if dataset.unlabelled is not None:
+        return {"", *dataset.unlabelled}
+    gap_words = {value for value in values if value.lower() in GAP_WORDS}
+    if all(map(NUMBER.fullmatch, set(values) - gap_words - {""})):
+        gaps, doubtful = {"", *gap_words}, {"-1"} if {"-1", "0"} <= set(values) else set()
+    else:
+        gaps, doubtful = {""}, gap_words
+    if doubtful and "" not in values:  # A file that has empty labels marks its gaps that way.
+        words = ",".join(sorted(doubtful))
+        problem = (
+            f"{words} could be a class or a missing label. Set dataset.unlabelled=[{words}] for "
+            "missing, or dataset.unlabelled=[] for a class."
+        )
+        raise nodes.fault(int((codes == values.index(min(doubtful))).argmax()), column, problem)
+    return gaps
 
 
 def check_labels(

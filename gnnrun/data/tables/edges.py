@@ -1,0 +1,169 @@
+"""An edge table -> the adjacency: its header, the columns of its ends, and its weights."""
+
+import re
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.config import TableDataset
+from gnnrun.data.graph import build_adjacency
+from gnnrun.data.tables.nodes import known_ids
+from gnnrun.data.tables.numbers import read_numbers
+from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching
+from gnnrun.errors import GnnrunError
+
+SOURCE_NAMES = {"source", "src", "from", "start", "node1", "id1", "u", "citing", "origin"}
+TARGET_NAMES = {"target", "dst", "to", "end", "node2", "id2", "v", "cited", "dest", "destination"}
+SOURCE_NAMES |= {name + suffix for name in SOURCE_NAMES for suffix in ("id", "node", "nodeid")}
+TARGET_NAMES |= {name + suffix for name in TARGET_NAMES for suffix in ("id", "node", "nodeid")}
+WEIGHT_NAMES = {"weight", "weights", "edgeweight", "w"}
+UNKNOWN = -1
+
+
+def read_edges(
+    edges: Sheet, nodes: Sheet, id_column: int, count: int, dataset: TableDataset
+) -> tuple[sparse.csr_array, bool, list[str]]:
+    """The adjacency, whether it has weights, and notes on what was done."""
+    known = known_ids(nodes, id_column, edges)
+    if not edges.names:
+        _find_header(edges, known, dataset)
+    source, target = columns = _find_ends(edges, known, dataset)
+    weight = _find_weight(edges, dataset, columns)
+
+    ends = _look_up(edges, columns, nodes, id_column)
+    whole = (ends != UNKNOWN).all(axis=0)
+    if not whole.all() and not (dataset.drop_dangling and whole.any()):
+        raise _dangling(edges, columns, ends, nodes, id_column)
+
+    weights, note = None, f"{whole.sum():,} edges, {edges.names[source]} → {edges.names[target]}"
+    if weight is not None:
+        weights = _read_weights(edges, weight, dataset)[whole]
+        note += f", weighted by {edges.names[weight]}"
+    sample = edges.head[edges.first_row :]
+    others = [index for index in range(edges.width) if index not in (source, target, weight)]
+    if unused := [edges.names[index] for index in others if any(row[index] for row in sample)]:
+        note += f" (not used: {', '.join(unused)})"
+    dropped = [] if whole.all() else [f"dropped {(~whole).sum():,} edges with an unknown end"]
+    adjacency = build_adjacency(ends[0, whole], ends[1, whole], count, weights)
+    return adjacency, weights is not None, [note, *dropped]
+
+
+def _look_up(edges: Sheet, columns: tuple[int, int], nodes: Sheet, id_column: int) -> np.ndarray:
+    """[2, edges]: the node at each end, or UNKNOWN."""
+    ids = f"(SELECT row AS node, c{id_column} AS id FROM {nodes.rows})"
+    joined = edges.query(
+        f"row, coalesce(s.node, {UNKNOWN})::INT AS s, coalesce(t.node, {UNKNOWN})::INT AS t",
+        f"LEFT JOIN {ids} s ON s.id = c{columns[0]} LEFT JOIN {ids} t ON t.id = c{columns[1]}",
+    ).fetchnumpy()
+    ends = np.empty((2, len(joined["row"])), np.int32)  # A join does not keep the rows' order.
+    ends[0, joined["row"]], ends[1, joined["row"]] = joined["s"], joined["t"]
+    return ends
+
+
+def _dangling(
+    edges: Sheet, columns: tuple[int, int], ends: np.ndarray, nodes: Sheet, id_column: int
+) -> GnnrunError:
+    dangles = (ends == UNKNOWN).any(axis=0)
+    row = int(dangles.argmax())
+    column = columns[0] if ends[0, row] == UNKNOWN else columns[1]
+    value = edges.one(f"c{column}", "WHERE row = ?", row)[0] or "an empty cell"
+    if value.endswith(".0") and nodes.one("row", f"WHERE c{id_column} = ?", value[:-2]):
+        problem = f"{value} is not the id {value[:-2]}. Save ids as whole numbers."
+        return edges.fault(row, column, problem)
+    problem = (
+        f"{value} is not in column {nodes.names[id_column]} of {nodes.path.name}. "
+        f"{dangles.sum():,} of {len(dangles):,} edges have an unknown end."
+    )
+    if dangles.all():
+        remedy = "Check dataset.id, dataset.source and dataset.target."
+    else:
+        remedy = "Add dataset.drop_dangling=true to drop them, or add the nodes."
+    return edges.fault(row, column, f"{problem} {remedy}")
+
+
+def _read_weights(edges: Sheet, column: int, dataset: TableDataset) -> np.ndarray:
+    way_out = ", or set dataset.weight=none"
+    weights = read_numbers(edges, [column], dataset.decimal, way_out).get(column)
+    if weights is not None and (weights >= 0).all():
+        return weights
+    row = 0 if weights is None else int((weights >= 0).argmin())
+    raise edges.fault(row, column, f"a weight must be a number, 0 or more. Correct it{way_out}.")
+
+
+def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
+    """A row that names both ends is the header. Otherwise the data starts where two known ids do,
+    and the row above is a header if it is as wide and does not look like data."""
+    for index, row in enumerate(edges.head):
+        if sum(cell in known for cell in row) >= 2:
+            break
+        if _names_the_ends(row, dataset):
+            edges.start_at(index, header=True)
+            return
+    else:
+        index = min(1, len(edges.head) - 1)
+
+    width = filled(edges.head[index])
+    while index and _is_dangling_edge(edges.head[index - 1], width, known):
+        index -= 1
+    above = edges.head[index - 1] if index else []
+    has_header = filled(above) >= max(2, width - 1) and not (above[0] or "").startswith(("#", "%"))
+    edges.start_at(index - has_header, has_header)
+
+
+def _names_the_ends(row: Row, dataset: TableDataset) -> bool:
+    names = {bare(cell) for cell in row if cell}
+    if names & SOURCE_NAMES and names & TARGET_NAMES:
+        return True
+    given = [name for name in (dataset.source, dataset.target) if name]
+    return bool(given) and all(matching(name, row) for name in given)
+
+
+def _is_dangling_edge(row: Row, width: int, known: set[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    return len(cells) == width and (not known.isdisjoint(cells) or all(map(str.isdigit, cells)))
+
+
+def _find_ends(edges: Sheet, known: set[str], dataset: TableDataset) -> tuple[int, int]:
+    if edges.width < 2:
+        raise GnnrunError(f"{edges.path} has one column. Each row needs a source and a target id.")
+    sources, targets = edges.usual(SOURCE_NAMES), edges.usual(TARGET_NAMES)
+    if dataset.source:
+        sources = [edges.column(dataset.source, "dataset.source")]
+    if dataset.target:
+        targets = [edges.column(dataset.target, "dataset.target")]
+    free = [index for index in _possible_ends(edges, known) if index not in (*sources, *targets)]
+    if sources or targets:
+        sources, targets = sources or free, targets or free
+    else:
+        sources, targets = free[:1], free[1:]
+    if len(sources) != 1 or len(targets) != 1 or sources == targets:
+        raise GnnrunError(
+            f"Which two columns of {edges.path} are the ends of an edge? It has "
+            f"{', '.join(edges.names)}. Set dataset.source=COLUMN dataset.target=COLUMN."
+        )
+    return sources[0], targets[0]
+
+
+def _possible_ends(edges: Sheet, known: set[str]) -> list[int]:
+    """The first two columns or, among many with names, those that mostly hold node ids."""
+    if not edges.has_header or edges.width == 2:
+        return [0, 1]
+    sample = edges.head[edges.first_row :]
+    other_roles = edges.usual({*WEIGHT_NAMES, "id", "edgeid", "index"})
+    return [
+        index
+        for index, name in enumerate(edges.names)
+        if index not in other_roles
+        and name != f"column {index + 1}"  # An unnamed column is a row number.
+        and 2 * sum(row[index] in known for row in sample) >= len(sample)
+    ]
+
+
+def _find_weight(edges: Sheet, dataset: TableDataset, ends: tuple[int, int]) -> int | None:
+    if dataset.weight is not None:
+        return None if dataset.weight == "none" else edges.column(dataset.weight, "dataset.weight")
+    if edges.has_header:
+        return next((index for index in edges.usual(WEIGHT_NAMES) if index not in ends), None)
+    first = edges.head[edges.first_row]
+    is_triple = filled(first) == 3 and 2 not in ends
+    return 2 if is_triple and re.fullmatch(r"[-+\d.,e]+", first[2] or "") else None
