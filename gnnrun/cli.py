@@ -87,9 +87,9 @@ def dispatch(argv: list[str]) -> int:
         return 0
     from gnnrun import commands
 
-    return getattr(
-        commands, "complete" if arguments.shell_completion else f"{arguments.command}_command"
-    )(arguments)
+    if arguments.shell_completion:
+        return commands.complete(arguments)
+    return getattr(commands, f"{arguments.command}_command")(arguments)
 
 
 def main() -> NoReturn:
@@ -104,6 +104,9 @@ def main() -> NoReturn:
         status = dispatch(sys.argv[1:])
     except KeyboardInterrupt as interrupt:
         status = 128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except Exception as error:
         if (message := explain(error)) is None or os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise

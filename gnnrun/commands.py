@@ -173,12 +173,8 @@ def _show_run(result: Result) -> int:
         print_summary(console, result)
         say(console, f"Results: {result.folder}")
     if result.runs and not result.complete:
-        left = len(result.seeds) - len(result.runs)
-        say(
-            console,
-            f"{left} of {len(result.seeds)} runs failed, and these scores leave them out.",
-            "red",
-        )
+        failed = f"{len(result.seeds) - len(result.runs)} of {len(result.seeds)} runs"
+        say(console, f"{failed} failed, and these scores leave them out.", "red")
     return 0 if result.complete else 1
 
 

@@ -34,7 +34,7 @@ def parse_session(settings: Settings) -> Session:
         raise GnnrunError("The recipe would have no effect. Start it with: # @package _global_")
     sections = (*_GROUPS, "trainer")
     known = [*_fields(Session), *sections, "experiment"]
-    for key in settings.keys() - set(known):
+    if key := next((key for key in settings if key not in known), None):
         nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
         hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
         raise GnnrunError(f"There is no setting or group {key}. {hint}")
@@ -66,9 +66,9 @@ def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> 
 
 def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
     fields = _fields(schema)
-    for key in values.keys() - fields.keys():
-        hint = suggest(f"{prefix}{key}", [prefix + name for name in fields])
-        raise GnnrunError(f"There is no setting {prefix}{key}. {hint}")
+    if unknown := [f"{prefix}{key}" for key in values if key not in fields]:
+        hint = suggest(unknown[0], [prefix + name for name in fields])
+        raise GnnrunError(f"There is no setting {unknown[0]}. {hint}")
     parsed = {}
     for key, field in fields.items():
         if values.get(key, "???") != "???":

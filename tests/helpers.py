@@ -57,3 +57,13 @@ def numbers(folder):
             found[name] = {k: v.tolist() for k, v in torch.load(path, weights_only=True).items()}
     assert found
     return found
+
+
+def save_graph(nodes=12, **changes):
+    arrays = {
+        "edges": [[0, 1], [1, 2]],
+        "node_labels": np.arange(nodes) % 2,
+        "node_features": np.eye(nodes, 3) + 1,
+    }
+    np.savez("g.npz", **arrays | changes)
+    return "dataset=npz", "dataset.path=g.npz"

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import ssl
 import tarfile
 import threading
 import zipfile
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import trustme
 from helpers import load
 
 from gnnrun.data import download
@@ -156,6 +158,19 @@ def test_linqs_downloads_its_archive(server):
         ["A", "B"],
         [1, 0],
     )
+
+
+def test_a_certificate_that_cannot_be_verified_is_refused(server, monkeypatch):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    plain = server.get_request
+    server.get_request = lambda: (context.wrap_socket(plain()[0], server_side=True), ("", 0))
+    url = server.url.replace("http:", "https:")
+    with pytest.raises(MissingData, match="certificate could not be verified"):
+        download.fetch_files(Path("data"), url, CHECKSUMS)
+    authority.cert_pem.write_to_path("authority.pem")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "authority.pem")
+    assert download.fetch_files(Path("data"), url, CHECKSUMS)[0].read_bytes() == CONTENT
 
 
 def test_offline_says_which_files_go_where(server, command):

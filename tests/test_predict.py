@@ -1,9 +1,7 @@
-"""Predictions, models of the user's own, and the Python interface."""
+"""Predictions from a stored run."""
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import duckdb
@@ -12,10 +10,8 @@ import pandas
 import pytest
 import torch
 from conftest import ROOT
-from helpers import TINY, numbers, result_in
-from torch_geometric.datasets import KarateClub
+from helpers import TINY, result_in
 
-import gnnrun
 from gnnrun import GnnrunError
 
 CSV = (
@@ -25,22 +21,6 @@ CSV = (
     "dataset.label=topic",
     "workers=1",
 )
-OWN_MODEL = """
-import pathlib
-import torch
-from torch_geometric.nn import GraphConv
-
-pathlib.Path("imported").touch()
-
-class Net(torch.nn.Module):
-    def __init__(self, in_channels, out_channels, width=8):
-        super().__init__()
-        self.first, self.second = GraphConv(in_channels, width), GraphConv(width, out_channels)
-
-    def forward(self, x, edge_index):
-        print("a model may print")
-        return self.second(self.first(x, edge_index).relu(), edge_index)
-"""
 
 
 @pytest.fixture
@@ -168,62 +148,6 @@ def test_a_damaged_or_pickled_checkpoint_is_refused(cli):
         spoil()
         with pytest.raises(GnnrunError, match="is damaged, or holds more than tensors"):
             cli("predict", "run")
-
-
-def test_a_users_model_trains_in_workers_and_is_not_imported_unasked(command):
-    Path("mine.py").write_text(OWN_MODEL)
-    own = "model=pyg", "model._target_=mine.Net", "model.width=4"
-    command("-m", *TINY[:3], *own, "sampler=full,neighbor", "workers=2", "hydra.sweep.dir=sweep")
-    assert result_in("sweep/1")["runs"][0]["parameters"] == 2 * 120 * 4 + 4 + 2 * 4 * 6 + 6
-    Path("imported").unlink()
-    command("report", "sweep")
-    assert "--trust-code" in command("predict", "sweep/0", status=1)
-    assert "--trust-code" in command("resume", "sweep", status=1)
-    assert not Path("imported").exists()
-    command("predict", "sweep/0", "--trust-code")
-    assert Path("imported").exists()
-
-
-def test_a_pyg_dataset(cli):
-    cli("dataset=pyg", "dataset._target_=torch_geometric.datasets.KarateClub", "hydra.run.dir=run")
-    result = result_in("run")
-    assert (result["dataset"], result["data"]["nodes"], result["data"]["edges"]) == (
-        "KarateClub",
-        34,
-        156,
-    )
-
-
-def test_the_python_interface_repeats_and_leaves_torch_alone(cli):
-    state, threads = torch.get_rng_state(), torch.get_num_threads()
-    first = gnnrun.run(*TINY, "model=gat", runs=2)
-    second = gnnrun.run(list(TINY), {"model": "gat", "runs": 2}, quiet=True)
-    cli(*TINY, "model=gat", "runs=2", "hydra.run.dir=run")
-    assert isinstance(first, gnnrun.Result) and first.summary["test_acc"].n == 2
-    assert first.folder != second.folder
-    assert numbers(first.folder) == numbers(second.folder) == numbers("run")
-    assert torch.equal(state, torch.get_rng_state()) and threads == torch.get_num_threads()
-    with pytest.raises(GnnrunError, match="diverged"):
-        gnnrun.run(*TINY, "optimizer.lr=1e30")
-
-
-def test_a_data_object(cli):
-    data = KarateClub()[0]
-    data.val_mask, data.test_mask = (~data.train_mask & (torch.arange(34) % 2 == r) for r in (0, 1))
-    result = gnnrun.run("trainer.epochs=30", data=data)
-    assert result.runs[0].split_sizes == (4, int(data.val_mask.sum()), int(data.test_mask.sum()))
-    data.x = data.x.to_sparse()
-    assert gnnrun.run(data, "trainer.epochs=30").summary == result.summary
-    cli("predict", result.folder, "out=p.csv")
-    assert read("p.csv").label.tolist() == data.y.tolist()
-
-
-def test_a_script_without_a_main_guard_can_use_workers():
-    Path("script.py").write_text(
-        f"import gnnrun\nprint(gnnrun.run(*{TINY[:3]}, runs=2, workers=2))"
-    )
-    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
-    assert done.stdout.count("Result(gcn on demo, n=2") == 1
 
 
 def test_the_commands_of_the_own_data_page(cli):

@@ -123,11 +123,12 @@ def test_verdicts(test, splits, published, expected):
 
 def test_seeds_are_pooled_but_splits_and_data_never(cli):
     runs = {"a": "seed=0", "b": "runs=2", "c": "split=ratio", "d": "dataset.seed=1"}
+    runs["e"] = "split=ratio split.cycle=1 seed=1"
     for name, override in runs.items():
-        cli(*TINY, override, f"hydra.run.dir={name}")
+        cli(*TINY, *override.split(), f"hydra.run.dir={name}")
     assert "are pooled, each seed once" in cli("report", *runs, "out=report")
     table = pandas.read_csv("report/table.csv")
-    assert table.n.tolist() == [2, 1, 1] and table.dataset.is_unique
+    assert table.n.tolist() == [2, 1, 1, 1] and table.dataset.is_unique
 
 
 def test_the_page_is_self_contained_and_users_text_stays_text(cli):

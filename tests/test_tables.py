@@ -183,6 +183,15 @@ def test_postcodes_are_categories():
     assert graph.features.tolist() == [[1, 0], [0, 1]] * 2
 
 
+def test_numbers_named_as_categories():
+    nodes = "id,topic,region\n007,a,1\n7,b,2.0\na b,a,\n=x,b,2\n"
+    graph = tables(nodes, EDGES, "dataset.categorical=[region]")
+    assert graph.features.tolist() == [[0, 1], [1, 0], [0, 0], [1, 0]]
+    assert "region: 2 categories" in graph.notes
+    with pytest.raises(GnnrunError, match=r"Remove it from dataset\.categorical"):
+        tables(nodes, EDGES, "dataset.categorical=[topic]")
+
+
 def test_spellings_of_a_class_are_one_class():
     graph = tables("id,topic\n1,Café\n2,Café\n3,CAFE\u0301\n4,Aa\n5,AA\n", "1,2\n")
     assert (graph.classes, graph.labels.tolist()) == (["AA", "Aa", "Café"], [2, 2, 2, 1, 0])

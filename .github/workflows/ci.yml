@@ -15,7 +15,8 @@ jobs:
       matrix:
         include:
           - {os: ubuntu-latest, python: "3.11", torch: 2.13.0}
-          - {os: ubuntu-latest, python: "3.13", torch: 2.14.1}
+          - {os: ubuntu-latest, python: "3.14", torch: 2.14.1}
+          - {os: ubuntu-latest, python: "3.12", torch: 2.11.0}
           - {os: macos-latest, python: "3.12", torch: 2.13.0}
           - {os: windows-latest, python: "3.12", torch: 2.13.0}
     runs-on: ${{ matrix.os }}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.errors import GnnrunError
+from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.results.records import Result
 
 
@@ -24,7 +25,6 @@ def run(
     with its edges as they are, and is saved with the results. Raises `GnnrunError` for bad input
     or a failed run.
     """
-    from gnnrun.launch.catalog import GROUPS, Catalog
     from gnnrun.launch.compose import Composer
     from gnnrun.launch.overrides import key_of, quote_text
     from gnnrun.launch.sessions import run_one
@@ -35,12 +35,7 @@ def run(
         if isinstance(item, (str, list, tuple)):
             words += [item] if isinstance(item, str) else item
         elif isinstance(item, Mapping):
-            for group in (key for key in GROUPS if not isinstance(item.get(key) or "", str)):
-                raise GnnrunError(
-                    f"{group} must be the name of one option. A class of your own is given as "
-                    "model=pyg model._target_=module.Class."
-                )
-            words += [f"{key}={'null' if value is None else value}" for key, value in item.items()]
+            words += _as_overrides(item)
         else:
             data = item
     if data is not None:
@@ -53,3 +48,13 @@ def run(
     if result.failures:
         raise GnnrunError(f"{result.failures[0].message}\nWhat finished is in {result.folder}.")
     return result
+
+
+def _as_overrides(settings: Mapping[str, Any]) -> list[str]:
+    for key, value in settings.items():
+        if key in GROUPS and not isinstance(value, str | None):
+            raise GnnrunError(
+                f"{key} must be the name of one option. A class of your own is given as "
+                "model=pyg model._target_=module.Class."
+            )
+    return [f"{key}={'null' if value is None else value}" for key, value in settings.items()]

@@ -1,8 +1,8 @@
-"""Tab completion: Hydra's, with our commands added and our internal groups left out."""
+"""Tab completion: Hydra's shell scripts, with our own answers."""
 
 import contextlib
-import io
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,8 +12,7 @@ from gnnrun.cli import COMMANDS
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.launch.compose import PRIMARY, Composer, translated_errors
-
-INTERNAL = ("hydra", "preset", "space", "table", "recipe")
+from gnnrun.launch.overrides import quote_text
 
 
 def shell_completion(words: Sequence[str]) -> None:
@@ -26,7 +25,8 @@ def shell_completion(words: Sequence[str]) -> None:
 
 
 def _candidates(line: str) -> list[str]:
-    _, *earlier, word = shlex.split(line) + [""] * line.endswith(" ")
+    words = shlex.split(line)[1:]
+    *earlier, word = [*words, ""] if line.endswith(" ") else words
     flags = ("-cd", "--config-dir")
     catalog = Catalog([Path(b) for a, b in pairwise(earlier) if a in flags])
     key, equals, value = word.partition("=")
@@ -42,10 +42,15 @@ def _candidates(line: str) -> list[str]:
             if name.startswith(partial)
         ]
 
-    os.environ["COMP_LINE"] = " ".join(
-        ["gnnrun", *(w for w in earlier if "=" in w and "," not in w), word]
-    )
-    with contextlib.redirect_stdout(io.StringIO()) as answer, translated_errors():
-        Composer(catalog).hydra.shell_completion(PRIMARY, ["query=bash"])
-    keys = [each for each in answer.getvalue().split() if not each.startswith(INTERNAL)]
-    return keys + [name for name in COMMANDS if not earlier and name.startswith(word)]
+    names = _keys(catalog, [each for each in earlier if "=" in each and "," not in each])
+    names += [] if earlier else COMMANDS
+    # A group's own keys are offered once its dot is typed.
+    found = (name if "." in word else re.sub(r"\..*", ".", name) for name in names)
+    return sorted({name for name in found if name.startswith(word)})
+
+
+def _keys(catalog: Catalog, overrides: Sequence[str]) -> list[str]:
+    keys = [f"{group}=" for group in GROUPS] + ["hydra.run.dir=", "hydra.sweep.dir="]
+    for key, value in Composer(catalog).compose(quote_text(overrides)).settings.items():
+        keys += [f"{key}.{name}=" for name in value] if isinstance(value, dict) else [f"{key}="]
+    return keys

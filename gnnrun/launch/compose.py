@@ -1,5 +1,6 @@
 """Overrides -> settings, through Hydra's composition."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,13 +44,7 @@ class Composed:
         register_resolvers()
         with translated_errors():
             keys = [str(key) for key in config if key not in ("hydra", "recipe")]
-            values = {key: config[key] for key in keys}
-            settings = {
-                key: OmegaConf.to_container(value, resolve=True)
-                if OmegaConf.is_config(value)
-                else value
-                for key, value in values.items()
-            }
+            settings = {key: _resolved(config[key]) for key in keys}
         return cls(settings, as_typed(hydra.overrides.task), dict(hydra.runtime.choices))
 
 
@@ -87,15 +82,13 @@ class Composer:
         parsed, size = self._parse(overrides), 1
         with translated_errors():
             for override in parsed:
-                if override.is_sweep_override() and not override.is_discrete_sweep():
+                if not override.is_sweep_override():
+                    continue
+                if not override.is_discrete_sweep():
                     raise GnnrunError(
                         f"{override.input_line} is no list of values. Add search=optuna."
                     )
-                if override.is_sweep_override():
-                    size *= sum(
-                        1
-                        for _ in zip(override.sweep_iterator(), range(MOST_JOBS + 1), strict=False)
-                    )
+                size *= len(list(itertools.islice(override.sweep_iterator(), MOST_JOBS + 1)))
             if not 0 < size <= MOST_JOBS:
                 raise GnnrunError(
                     f"A sweep needs 1 to {MOST_JOBS:,} jobs. Check its lists and ranges."
@@ -109,7 +102,7 @@ class Composer:
 
 def output_folder(config: DictConfig, overrides: Sequence[str], sweep: bool) -> tuple[Path, bool]:
     """The folder, and whether it is a default one, which may be numbered to keep it apart."""
-    keys = ["hydra.sweep.dir", "hydra.run.dir"][:: 1 if sweep else -1]
+    keys = ["hydra.sweep.dir", "hydra.run.dir"] if sweep else ["hydra.run.dir", "hydra.sweep.dir"]
     given = [key for key in keys if key in map(key_of, overrides)]
     with translated_errors():
         folder = Path(str(OmegaConf.select(config, (given or keys)[0], throw_on_missing=True)))
@@ -141,6 +134,10 @@ def translated_errors() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise GnnrunError(_message(error)) from error
+
+
+def _resolved(value: Any) -> Any:
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
 
 def _message(error: Exception) -> str:

@@ -19,6 +19,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.launch.compose import Composed
 from gnnrun.launch.overrides import key_of
+from gnnrun.launch.own_model import require_use_for_layers
 from gnnrun.machine import default_folder
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, DataInfo, Job
@@ -43,6 +44,8 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     )
     try:
         config = parse_config(composed.settings, composed.typed)
+        if "model.layers" in composed.typed:
+            require_use_for_layers(config)
     except GnnrunError as error:
         if not in_sweep:
             raise
@@ -110,10 +113,8 @@ def attach_data(job: Job, config: Config, graph: Graph) -> None:
 
 
 def require_same_data(job: Job, graph: Graph, tip: str = "") -> None:
-    if job.data is not None and (job.data.fingerprint, job.data.classes) != (
-        graph.fingerprint,
-        graph.classes,
-    ):
+    data = job.data
+    if data and (data.fingerprint != graph.fingerprint or data.classes != graph.classes):
         raise GnnrunError(
             f"The files of {job.dataset} have changed since this run began. Restore them, or start "
             f"a new run.{tip}"

@@ -65,8 +65,8 @@ def replay_search(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> l
         require_trust(folders.read_job(path.parent).config, trusted)
     # Hydra builds whatever class a config folder or one of its own settings names.
     risky = [each for each in plan.search if re.search(r"_target_|searchpath|setup", each)]
-    for cause in [] if trusted else [*risky, *plan.config_dirs]:
-        raise untrusted(cause)
+    if (risky or plan.config_dirs) and not trusted:
+        raise untrusted([*risky, *plan.config_dirs][0])
     absolute = folder.absolute()
     with contextlib.chdir(plan.working_dir):  # Where its relative paths start.
         composer = Composer(Catalog([Path(path) for path in plan.config_dirs]))
@@ -105,9 +105,8 @@ def _multirun(
     overrides += quote_text([f"hydra.sweep.dir={folder.absolute()}"])
     config, display = composer.load(overrides, RunMode.MULTIRUN), runner.display
     is_search, is_here = _is_plugin(config, "sweeper"), not _is_plugin(config, "launcher")
-    launch = _Launch(
-        composer.catalog.own_folders, runner.changes, is_search, runner if is_here else None
-    )
+    shared_runner = runner if is_here else None
+    launch = _Launch(composer.catalog.own_folders, runner.changes, is_search, shared_runner)
     logging.getLogger("hydra_plugins").setLevel(logging.ERROR)  # Our own lines report failures.
     if not is_here:
         display.say(f"Launching the jobs. Their results will be in {folder}")
@@ -126,9 +125,9 @@ def _multirun(
     finally:
         GlobalHydra.instance().clear()
     results = [folders.read_result(job) for job in folders.find_jobs([folder])]
-    for result in results if not is_here else ():  # A launcher may have kept the jobs' output.
-        for failure in result.failures[:1]:
-            display.failed(result.folder, failure)
+    for result in results:
+        if result.failures and not is_here:  # A launcher may have kept the jobs' output.
+            display.failed(result.folder, result.failures[0])
     return results
 
 
@@ -146,12 +145,8 @@ def _search_space(composer: Composer, config: DictConfig, overrides: Sequence[st
     if swept or config.hydra.sweeper.get("params"):
         return []
     spaces = composer.catalog.options("space")
-    path = (
-        spaces.get(config.hydra.runtime.choices["model"])
-        or spaces.get(config.model.name)
-        or spaces["default"]
-    )
-    space = yaml.safe_load(path.read_bytes())
+    names = (config.hydra.runtime.choices["model"], config.model.name, "default")
+    space = yaml.safe_load(next(spaces[name] for name in names if name in spaces).read_bytes())
     return [f"{key}={value}" for key, value in space.items() if key not in map(key_of, overrides)]
 
 

@@ -15,12 +15,11 @@ from gnnrun.machine import cores, free_memory
 from gnnrun.results.records import Failure, Progress
 
 Event = tuple[Task, Progress | Outcome]
+Inbox = queue.SimpleQueue[tuple["Worker", Progress | Outcome | None]]  # None: the worker has ended.
 
 
 class Worker:
-    def __init__(
-        self, messages: "queue.SimpleQueue[tuple[Worker, Progress | Outcome | None]]"
-    ) -> None:
+    def __init__(self, messages: Inbox) -> None:
         # It finds the modules that we find, and no others.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self.process = subprocess.Popen(
@@ -58,18 +57,14 @@ class Pool:
     """Workers are started as they are needed, and kept until `close`."""
 
     def __init__(self) -> None:
-        self._messages: queue.SimpleQueue[tuple[Worker, Progress | Outcome | None]] = (
-            queue.SimpleQueue()
-        )
+        self._messages: Inbox = queue.SimpleQueue()
         self._idle: list[Worker] = []
         self._busy: dict[Worker, tuple[Task, str]] = {}
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Event]:
         waiting, memory = deque(tasks), free_memory()
         while waiting or self._busy:
-            while waiting and can_join(
-                waiting[0], [task for task, _ in self._busy.values()], memory
-            ):
+            while waiting and can_join(waiting[0], self._running(), memory):
                 self._start(waiting.popleft())
             try:
                 worker, message = self._messages.get(timeout=0.5)  # Windows needs it for Ctrl-C.
@@ -81,13 +76,17 @@ class Pool:
             task, _ = self._busy[worker]
             if not isinstance(message, Progress):
                 del self._busy[worker]
-                self._idle += [] if message is None else [worker]
+                if message is not None:
+                    self._idle.append(worker)
             yield task, _death_notice(task, worker.stop()) if message is None else message
 
     def close(self) -> None:
         for worker in [*self._idle, *self._busy]:
             worker.stop()
         self._idle, self._busy = [], {}
+
+    def _running(self) -> list[Task]:
+        return [task for task, _ in self._busy.values()]
 
     def _start(self, task: Task) -> None:
         load = Counter(device for _, device in self._busy.values())

@@ -38,8 +38,8 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
         ) from error
     datasets = list(dict.fromkeys(dataset for row in table.rows for dataset in row.published))
     wanted = chosen.split(",") if (chosen := value_of("dataset", overrides)) else datasets
-    for dataset in set(wanted) - set(datasets):
-        raise GnnrunError(f"Table {name} has no dataset {dataset}. {suggest(dataset, datasets)}")
+    if absent := next((dataset for dataset in wanted if dataset not in datasets), None):
+        raise GnnrunError(f"Table {name} has no dataset {absent}. {suggest(absent, datasets)}")
 
     shared = [override for override in overrides if key_of(override) not in NARROWING_KEYS]
     changes = [override for override in as_typed(shared) if key_of(override) not in NEUTRAL_KEYS]

@@ -14,6 +14,7 @@ from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, MissingData, explain
 from gnnrun.launch.jobs import attach_data, config_of, write_job
 from gnnrun.launch.overrides import key_of
+from gnnrun.launch.own_model import keep_code
 from gnnrun.launch.pool import Event, Pool, can_join
 from gnnrun.launch.tasks import Task, perform
 from gnnrun.machine import free_memory
@@ -32,13 +33,11 @@ class _Open:
     failures: list[Failure] = field(default_factory=list)
 
     def close(self, folder: Path) -> Result:
-        known = self.stored.runs if self.stored else []  # They outlive their seeds' folders.
+        stored = self.stored
+        known = stored.runs if stored else []  # They outlive their seeds' folders.
         result = folders.assemble_result(folder, self.job, self.failures, known)
-        if self.stored and (self.stored.runs, self.stored.failures) == (
-            result.runs,
-            result.failures,
-        ):
-            return self.stored
+        if stored and stored.runs == result.runs and stored.failures == result.failures:
+            return stored
         folders.write_result(result)
         return result
 
@@ -109,6 +108,7 @@ class Runner:
         from gnnrun.training.workload import likely_bytes
 
         config, graph, devices = self.prepare(job)
+        keep_code(config, folder)
         write_job(folder, job)
         if graph.encoding:
             folders.write_record(folder / folders.ENCODING, graph.encoding)

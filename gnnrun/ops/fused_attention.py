@@ -26,11 +26,9 @@ def _dot(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _sum(pattern: Pattern, weights: Tensor, values: Tensor) -> Tensor:
-    _, heads, channels = values.shape
-    out = values.new_empty(pattern.shape[0], heads, channels)
-    return _run(
-        kernels.weighted_sum, pattern, heads * channels, out, pattern.columns, weights, values
-    )
+    out = values.new_empty(pattern.shape[0], *values.shape[1:])
+    width = values.shape[1] * values.shape[2]
+    return _run(kernels.weighted_sum, pattern, width, out, pattern.columns, weights, values)
 
 
 def _sum_to_sources(pattern: Pattern, weights: Tensor, values: Tensor) -> Tensor:
@@ -83,9 +81,8 @@ class EdgeSoftmax(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
         (weights,) = ctx.saved_tensors
         out = torch.empty_like(weights)
-        return None, _run(
-            kernels.edge_softmax_backward, ctx.pattern, out.shape[1], out, weights, grad
-        )
+        _run(kernels.edge_softmax_backward, ctx.pattern, out.shape[1], out, weights, grad)
+        return None, out
 
 
 class WeightedSum(torch.autograd.Function):

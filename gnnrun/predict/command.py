@@ -17,6 +17,7 @@ from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 from gnnrun.experiment import running
 from gnnrun.launch.jobs import config_of, reopen, require_same_data
+from gnnrun.launch.own_model import require_same_code
 from gnnrun.predict import output
 from gnnrun.report.console import say
 from gnnrun.results import folders
@@ -32,50 +33,56 @@ DATASET_KEYS = [*FILE_KEYS, *(f"dataset.{key}" for key in (*READING_KEYS, "path"
 
 def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Console) -> None:
     new_files = [Path(settings[key]).stem for key in FILE_KEYS if key in settings]
-    is_new = bool(new_files)
     outputs = {"out": folder / f"{'-'.join(['predictions', *new_files])}.csv"}
-    outputs |= {
-        key: Path(settings.pop(key)).expanduser() for key in output.SUFFIXES if key in settings
-    }
+    outputs |= {key: Path(settings[key]).expanduser() for key in output.SUFFIXES if key in settings}
+    changes = {key: value for key, value in settings.items() if key not in outputs}
     result = _stored_result(folder)
     reopen(result, folder, trusted)
-    stored, config = config_of(result, {}), config_of(result, {"device": "auto", **settings})
-    values = [*vars(stored.dataset).values(), *vars(config.dataset).values()]
-    output.check_destinations(outputs, [value for value in values if isinstance(value, Path)])
-    if "embeddings" in outputs and not config.model.trains:
-        raise GnnrunError(f"{result.model} learns no embeddings. Remove embeddings=.")
-    reads_matrix = isinstance(getattr(stored.dataset, "features", None), Path)
-    if reads_matrix and "dataset.nodes" in settings and "dataset.features" not in settings:
-        raise GnnrunError("The model also reads a matrix. Add dataset.features=FILE.")
+    config = _checked_config(result, changes, outputs)
+    require_same_code(config, folder)
 
-    graph, known = _new_graph(folder, result, config) if is_new else _same_graph(result, config)
-    for note in graph.notes if is_new else ():
-        say(console, note, "yellow")
+    if new_files:
+        graph, known = _new_graph(folder, result, config)
+        for note in graph.notes:
+            say(console, note, "yellow")
+    else:
+        graph, known = _same_graph(result, config)
     nodes, roles = np.arange(graph.num_nodes), None
     # On a new graph, a model that reads labels may read all that are given.
     all_labelled = NodeSplit(nodes[graph.labels != UNLABELLED], nodes[:0], nodes[:0])
     chances = np.zeros((graph.num_nodes, len(graph.classes)), np.float32)
     for run in result.runs:
-        split = all_labelled if is_new else draw_split(graph, config.split, run.seed)
+        split = all_labelled if new_files else draw_split(graph, config.split, run.seed)
+        seed = folders.SeedFolder(folder, run.seed)
         with running(config, available_devices(config.device)[0], run.threads) as device:
-            classifier = _restored(
-                config, graph, split, device, folders.SeedFolder(folder, run.seed)
-            )
+            classifier = _restored(config, graph, split, device, seed)
             chances += _chances(classifier) / len(result.runs)
             if "embeddings" in outputs and run is result.runs[0] and classifier.inference:
                 embeddings = classifier.inference.embeddings(nodes, classifier.shown_at_test)
                 output.write_embeddings(outputs["embeddings"], graph, embeddings.cpu().numpy())
                 say(console, f"Embeddings, from seed {run.seed}: {outputs['embeddings']}")
         own = np.full(graph.num_nodes, "", object)
-        if not is_new:
+        if not new_files:
             own[split.train], own[split.val], own[split.test] = "train", "val", "test"
         roles = own if roles is None else np.where(roles == own, own, "mixed")
 
     assert roles is not None
     output.write_predictions(outputs["out"], graph, chances, known, roles)
-    count, seeds = f"{graph.num_nodes:,}{' generated' * graph.generated}", len(result.runs)
+    seeds, what = len(result.runs), "generated nodes" if graph.generated else "nodes"
     source = f"the mean of {seeds} seeds" if seeds > 1 else f"seed {result.runs[0].seed}"
-    say(console, f"Predictions for {count} nodes, from {source}: {outputs['out']}")
+    say(console, f"Predictions for {graph.num_nodes:,} {what}, from {source}: {outputs['out']}")
+
+
+def _checked_config(result: Result, changes: dict[str, str], outputs: dict[str, Path]) -> Config:
+    stored, config = config_of(result, {}), config_of(result, {"device": "auto", **changes})
+    values = [*vars(stored.dataset).values(), *vars(config.dataset).values()]
+    output.check_destinations(outputs, [value for value in values if isinstance(value, Path)])
+    if "embeddings" in outputs and not config.model.trains:
+        raise GnnrunError(f"{result.model} learns no embeddings. Remove embeddings=.")
+    reads_matrix = isinstance(getattr(stored.dataset, "features", None), Path)
+    if reads_matrix and "dataset.nodes" in changes and "dataset.features" not in changes:
+        raise GnnrunError("The model also reads a matrix. Add dataset.features=FILE.")
+    return config
 
 
 def _chances(classifier: Classifier) -> np.ndarray:
@@ -150,6 +157,6 @@ def _restored(
         except RuntimeError as error:
             raise GnnrunError(
                 f"{seed.checkpoint} does not fit the model. If that is a class of your own, "
-                "restore the version that it was trained with."
+                "restore the code that it was trained with."
             ) from error
     return classifier

@@ -62,30 +62,25 @@ def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
         with atomic_writer(path) as file:
             np.save(file, embeddings)
     else:
-        _write_table(
-            path,
-            {"id": graph.node_ids, **{f"e{i}": column for i, column in enumerate(embeddings.T)}},
-        )
+        columns = {f"e{index}": column for index, column in enumerate(embeddings.T)}
+        _write_table(path, {"id": graph.node_ids, **columns})
 
 
 def _write_table(path: Path, columns: Mapping[str, np.ndarray]) -> None:
     suffix, frame = path.suffix.lower(), pandas.DataFrame(columns)
-    for name in (name for name, values in columns.items() if values.dtype.kind in "UO"):
-        written = {
-            text: text if suffix == ".parquet" else defuse(text)
-            for text in frame[name].unique()
-            if text
-        }
-        frame[name] = frame[name].map(written).astype("string")  # An empty cell becomes null.
+    for name, values in columns.items():
+        if values.dtype.kind in "UO":
+            texts = [text for text in frame[name].unique() if text]  # An empty cell becomes null.
+            written = {text: text if suffix == ".parquet" else defuse(text) for text in texts}
+            frame[name] = frame[name].map(written).astype("string")
     with replacing(path) as scratch, duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
+        table = db.from_df(frame)
         try:
             if suffix == ".parquet":
-                db.from_df(frame).write_parquet(str(scratch))
+                table.write_parquet(str(scratch))
             else:
-                db.from_df(frame).write_csv(
-                    str(scratch), sep="\t" if suffix == ".tsv" else ",", header=True
-                )
+                table.write_csv(str(scratch), sep="\t" if suffix == ".tsv" else ",", header=True)
         except duckdb.IOException as error:
             raise GnnrunError(
                 f"{path} cannot be written ({error}). Choose another place."

@@ -18,9 +18,10 @@ def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
     table = build_table(tasks)
     formats.print_table(console, table)
     say(console)
-    for task in (task for task in tasks if task.is_search):
-        for entry in (entry for entry in task.entries if entry.rank == 1):
-            say(console, f"Best on {task.label}: {entry.commands[0]}")
+    for task in tasks:
+        for entry in task.entries:
+            if task.is_search and entry.rank == 1:
+                say(console, f"Best on {task.label}: {entry.commands[0]}")
 
     write_atomically(folder / "table.md", formats.as_markdown(table))
     write_atomically(folder / "table.tex", formats.as_latex(table))
@@ -28,7 +29,5 @@ def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
     write_page(table, tasks, folder)
-    say(
-        console,
-        f"Report: {folder / 'report.html'} (beside table.md, table.csv, table.tex and figures)",
-    )
+    others = "table.md, table.csv, table.tex and figures"
+    say(console, f"Report: {folder / 'report.html'} (beside {others})")

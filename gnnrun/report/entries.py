@@ -46,12 +46,11 @@ class Entry:
     @cached_property
     def seeds(self) -> dict[SeedFolder, Run]:
         """A seed that was run more than once counts once."""
-        found = {
-            run.seed: (result, run) for result in reversed(self.results) for run in result.runs
-        }
-        return {
-            SeedFolder(Path(found[seed][0].folder), seed): found[seed][1] for seed in sorted(found)
-        }
+        found: dict[int, tuple[SeedFolder, Run]] = {}
+        for result in self.results:
+            for run in result.runs:
+                found.setdefault(run.seed, (SeedFolder(Path(result.folder), run.seed), run))
+        return dict(found[seed] for seed in sorted(found))
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -115,17 +114,8 @@ def arrange(results: Sequence[Result]) -> list[Task]:
     tasks = []
     for on_dataset in group(results, lambda result: result.dataset).values():
         on_task = _varying(on_dataset, _defines_task)
-        # Jobs that trained are grouped by what they trained on, however that was spelled.
-        groups = group((result for result in on_dataset if result.data), _identity)
-        homes = {
-            str(_chosen(result, on_task)): key for key, own in groups.items() for result in own
-        }
-        for result in (result for result in on_dataset if not result.data):
-            spelled = str(_chosen(result, on_task))
-            groups.setdefault(homes.get(spelled, spelled), []).append(result)
-        for label, own in zip(
-            _task_labels(list(groups.values()), on_task), groups.values(), strict=True
-        ):
+        groups = _by_task(on_dataset, on_task)
+        for label, own in zip(_task_labels(groups, on_task), groups, strict=True):
             tasks.append(Task(label, _entries(own, on_model)))
     return tasks
 
@@ -137,6 +127,18 @@ def group(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     return dict(groups)
 
 
+def _by_task(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result]]:
+    """Jobs that trained are grouped by what they trained on, however that was spelled. A job that
+    never loaded its data joins those that spell it as it does."""
+    groups = group((result for result in results if result.data), _identity)
+    homes = {str(_chosen(result, keys)): key for key, own in groups.items() for result in own}
+    for result in results:
+        if not result.data:
+            spelled = str(_chosen(result, keys))
+            groups.setdefault(homes.get(spelled, spelled), []).append(result)
+    return list(groups.values())
+
+
 def _entries(results: Sequence[Result], keys: Sequence[str]) -> list[Entry]:
     entries = []
     for same in group(results, _recipe).values():
@@ -144,8 +146,9 @@ def _entries(results: Sequence[Result], keys: Sequence[str]) -> list[Entry]:
         name = first.cell.row if first.cell else _typed(first).get("experiment", first.model)
         entries.append(Entry(same, name, _chosen(first, keys)))
     for alike in group(entries, lambda entry: entry.label).values():
-        for entry in alike if len(alike) > 1 else ():  # Their config files must have differed.
-            entry.settings["folder"] = entry.first.folder
+        if len(alike) > 1:  # Their config files must have differed.
+            for entry in alike:
+                entry.settings["folder"] = entry.first.folder
     return entries
 
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 
 from rich.console import Console
+from rich.text import Text as RichText
 
 from gnnrun.report.console import cell, new_table, printable, say
-from gnnrun.report.entries import Task
+from gnnrun.report.entries import Entry, Task
 from gnnrun.report.tables import Table, Text, judge
 from gnnrun.report.wording import defuse
 
@@ -30,14 +31,15 @@ LATEX_ESCAPES = {
 
 def print_table(console: Console, table: Table) -> None:
     shown = new_table(table.headers, table.text_columns)
+    has_bold = console.is_terminal or console.is_jupyter
+
+    def styled(text: str, style: str) -> RichText:
+        if style == "bold" and not has_bold:
+            return cell(f"**{text}**")
+        return cell(text, TERMINAL_STYLES.get(style, style))
+
     for row in table.rows:
-        # Without a terminal there is no bold, so stars stand in for it.
-        plain = not console.is_terminal and not console.is_jupyter
-        texts = [
-            Text(f"**{text}**") if plain and style == "bold" else Text(text, style)
-            for text, style in row
-        ]
-        shown.add_row(*(cell(text, TERMINAL_STYLES.get(style, style)) for text, style in texts))
+        shown.add_row(*(styled(*text) for text in row))
     say(console)
     say(console, table.title, "bold")
     console.print(shown)
@@ -58,9 +60,7 @@ def as_markdown(table: Table) -> str:
         for row in table.rows
     ]
     body = "\n".join(map(line, [list(map(escape, table.headers)), rule, *rows]))
-    return (
-        "\n\n".join([f"**{escape(table.title)}**", body, " ".join(map(escape, table.notes))]) + "\n"
-    )
+    return f"**{escape(table.title)}**\n\n{body}\n\n{' '.join(map(escape, table.notes))}\n"
 
 
 def as_latex(table: Table) -> str:
@@ -94,39 +94,32 @@ def as_latex(table: Table) -> str:
 
 def as_csv(tasks: Sequence[Task]) -> str:
     """One row per entry, with scores as unrounded fractions."""
-    records = []
-    for task in tasks:
-        for entry in task.entries:
-            data, paper = entry.first.data, entry.first.cell
-            record: dict[str, object] = {
-                "model": entry.name,
-                "dataset": task.label,
-                **entry.settings,
-            }
-            record |= {"split": data and data.split, "metric": task.metric, "n": len(entry.runs)}
-            for part in ("test", "val"):
-                stat = entry.summary.get(f"{part}_{task.metric}")
-                record[f"{part}_mean"] = stat and stat.mean
-                record[f"{part}_std"] = stat.std if stat and stat.n > 1 else None
-            if paper is None:
-                record |= {"rank": entry.rank, "bold": entry.is_best, "p_value": entry.p_value}
-            else:
-                record["published_percent"] = paper.published and paper.published.mean
-                record["gap_points"], record["verdict"] = judge(entry, task.metric)
-            record["tested_with_val_labels"] = entry.first.tested_with_val_labels
-            records.append(
-                record | {"status": entry.problem or "ok", "command": "; ".join(entry.commands)}
-            )
-    text = io.StringIO()
+    records = [_record(entry, task) for task in tasks for entry in task.entries]
     columns = list(dict.fromkeys(key for record in records for key in record))
-    rows: list[Sequence[object]] = [
-        columns,
-        *([record.get(column) for column in columns] for record in records),
-    ]
-    csv.writer(text).writerows(
-        [defuse(v) if isinstance(v, str) else v for v in row] for row in rows
-    )
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(defuse, columns))
+    for record in records:
+        values = map(record.get, columns)
+        writer.writerow(defuse(value) if isinstance(value, str) else value for value in values)
     return text.getvalue()
+
+
+def _record(entry: Entry, task: Task) -> dict[str, object]:
+    data, paper = entry.first.data, entry.first.cell
+    record: dict[str, object] = {"model": entry.name, "dataset": task.label, **entry.settings}
+    record |= {"split": data and data.split, "metric": task.metric, "n": len(entry.runs)}
+    for part in ("test", "val"):
+        stat = entry.summary.get(f"{part}_{task.metric}")
+        record[f"{part}_mean"] = stat and stat.mean
+        record[f"{part}_std"] = stat.std if stat and stat.n > 1 else None
+    if paper is None:
+        record |= {"rank": entry.rank, "bold": entry.is_best, "p_value": entry.p_value}
+    else:
+        record["published_percent"] = paper.published and paper.published.mean
+        record["gap_points"], record["verdict"] = judge(entry, task.metric)
+    record["tested_with_val_labels"] = entry.first.tested_with_val_labels
+    return record | {"status": entry.problem or "ok", "command": "; ".join(entry.commands)}
 
 
 def _one_line(text: str) -> str:

@@ -2,16 +2,32 @@
 
 import numpy as np
 from rich.console import Console
+from rich.table import Table
 
 from gnnrun.config import Dataset
 from gnnrun.data.graph import UNLABELLED, Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.report.console import cell, new_table, say
+from gnnrun.report.wording import split_sizes
 
 
 def print_inspection(
     console: Console, dataset: Dataset, graph: Graph, split: NodeSplit, split_name: str
 ) -> None:
+    say(console, f"{dataset.name} (generated)" if graph.generated else dataset.name, "bold")
+    for note in graph.notes:
+        say(console, note, "dim")
+    facts = new_table(["", ""], text_columns=2)
+    for row in _facts(graph, dataset.undirected).items():
+        facts.add_row(*row)
+    sizes = split_sizes(len(split.train), len(split.val), len(split.test))
+    facts.add_row("split", f"{split_name}: {sizes}")
+    console.print(facts)
+    say(console)
+    console.print(_class_balance(graph, split))
+
+
+def _facts(graph: Graph, made_undirected: bool) -> dict[str, str]:
     edges, degrees, labels = graph.adjacency, graph.degrees, graph.labels
     targets = np.repeat(np.arange(graph.num_nodes, dtype=np.int32), degrees)
     apart = targets != edges.indices
@@ -21,13 +37,10 @@ def print_inspection(
     connected = degrees > (edges.diagonal() != 0)
     connected[edges.indices[apart]] = True
     density = np.count_nonzero(stored_values(graph.features)) / graph.num_nodes / graph.num_features
-    symmetric = dataset.undirected or (edges != edges.T).nnz == 0
-    direction = (
-        f"undirected: {apart.sum() // 2:,} pairs, each counted both ways"
-        if symmetric
-        else "directed"
-    )
-    rows = {
+    symmetric = made_undirected or (edges != edges.T).nnz == 0
+    pairs = f"{apart.sum() // 2:,} pairs"
+    direction = f"undirected: {pairs}, each counted both ways" if symmetric else "directed"
+    return {
         "nodes": f"{graph.num_nodes:,}",
         "edges": f"{edges.nnz:,} ({direction}{'; weighted' if graph.weighted else ''})",
         "self-loops": f"{(~apart).sum():,}",
@@ -40,28 +53,14 @@ def print_inspection(
         "homophily": f"{alike.mean():.3f} of edges join nodes of one class" if len(alike) else "–",
         "isolated nodes": f"{(~connected).sum():,}",
         "unlabelled nodes": f"{(labels == UNLABELLED).sum():,}",
-        "split": (
-            f"{split_name}: {len(split.train):,} training, {len(split.val):,} validation, "
-            f"{len(split.test):,} test"
-        ),
     }
-    say(console, dataset.name + (" (generated)" if graph.generated else ""), "bold")
-    for note in graph.notes:
-        say(console, note, "dim")
-    facts = new_table(["", ""], text_columns=2)
-    for row in rows.items():
-        facts.add_row(*row)
-    console.print(facts)
-    say(console)
 
-    parts = (
-        labels[labels != UNLABELLED],
-        labels[split.train],
-        labels[split.val],
-        labels[split.test],
-    )
-    counts = np.array([np.bincount(part, minlength=len(graph.classes)) for part in parts]).T
-    balance = new_table(["class", "share", "nodes", "training", "validation", "test"])
-    for class_name, row in zip(graph.classes, counts, strict=True):
-        balance.add_row(cell(class_name), f"{row[0] / len(parts[0]):.1%}", *(f"{n:,}" for n in row))
-    console.print(balance)
+
+def _class_balance(graph: Graph, split: NodeSplit) -> Table:
+    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    parts = (labelled, split.train, split.val, split.test)
+    counts = [np.bincount(graph.labels[part], minlength=len(graph.classes)) for part in parts]
+    table = new_table(["class", "share", "nodes", "training", "validation", "test"])
+    for name, *row in zip(graph.classes, *counts, strict=True):
+        table.add_row(cell(name), f"{row[0] / len(labelled):.1%}", *(f"{n:,}" for n in row))
+    return table

@@ -12,7 +12,8 @@ import matplotlib
 
 from gnnrun.files import write_atomically
 from gnnrun.report import figures
-from gnnrun.report.entries import Entry, Task
+from gnnrun.report.entries import Task
+from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.tables import Table
 
 MOST_DRAWN_TASKS = 8
@@ -24,17 +25,14 @@ def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> None:
     labels = list(dict.fromkeys(entry.label for task in drawn for entry in figures.featured(task)))
     sections = []
     # A name in a script that the font lacks is still drawn, by the browser.
-    with matplotlib.rc_context(figures.STYLE), warnings.catch_warnings(action="ignore"):
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
         for number, task in enumerate(drawn, start=1):
             # A model keeps its colour across datasets, as long as there are enough colours.
             own = [entry.label for entry in figures.featured(task)]
-            order = labels if len(labels) <= len(figures.COLOURS) else own
-
-            def colour_of(entry: Entry, order: list[str] = order) -> str:
-                return figures.COLOURS[order.index(entry.label)]
-
+            order = labels if len(labels) <= len(COLOURS) else own
+            colours = dict(zip(order, COLOURS, strict=False))
             stem = folder / "figures" / f"{number}-{_slug(task.label)}"
-            images = [_save(drawing, stem) for drawing in figures.draw(task, colour_of)]
+            images = [_save(drawing, stem) for drawing in figures.draw(task, colours)]
             hidden = sum(bool(entry.runs) for entry in task.entries) - len(own)
             sections.append({"task": task, "images": images, "shown": len(own), "hidden": hidden})
 
@@ -46,7 +44,7 @@ def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> None:
     write_atomically(folder / "report.html", html)
 
 
-def _save(drawing: figures.Drawing, stem: Path) -> dict[str, str]:
+def _save(drawing: Drawing, stem: Path) -> dict[str, str]:
     content = {}
     for kind, metadata in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
         buffer = io.BytesIO()

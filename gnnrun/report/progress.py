@@ -34,9 +34,8 @@ class Display:
         """At once, and in full only the first time."""
         seed = "" if failure.seed is None else f", seed {failure.seed}"
         message = failure.message if self._is_new("", failure.message) else "as above."
-        self.say(
-            f"{'Not run' if failure.missing_data else 'Failed'}: {label}{seed}: {message}", "red"
-        )
+        outcome = "Not run" if failure.missing_data else "Failed"
+        self.say(f"{outcome}: {label}{seed}: {message}", "red")
 
     @contextmanager
     def running(self, total: int) -> Iterator[None]:
@@ -44,9 +43,8 @@ class Display:
         if not self.console.is_terminal or total == 0:
             yield
             return
-        clipped = Column(
-            no_wrap=True, overflow="ellipsis", max_width=max(20, self.console.width // 3)
-        )
+        name_width = max(20, self.console.width // 3)
+        clipped = Column(no_wrap=True, overflow="ellipsis", max_width=name_width)
         self._bars = bars.Progress(
             bars.TextColumn("{task.description}", markup=False, table_column=clipped),
             bars.BarColumn(bar_width=min(24, self.console.width // 8)),
@@ -76,10 +74,8 @@ class Display:
         if isinstance(event, Failure):
             self.failed(label, event)
         elif self._bars is None:
-            validation = (
-                "" if event.val_acc is None else f", validation accuracy {event.val_acc:.1%}"
-            )
-            self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{validation}")
+            score = "" if event.val_acc is None else f", validation accuracy {event.val_acc:.1%}"
+            self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{score}")
         if self._bars is not None:
             if (label, seed) in self._rows:
                 self._bars.remove_task(self._rows.pop((label, seed)))

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gnnrun.report.entries import Entry, Task, group
-from gnnrun.report.wording import VAL_LABELS_NOTE, mean_and_spread, short_number
+from gnnrun.report.notes import caveats, significance_notes, spread_notes
+from gnnrun.report.wording import mean_and_spread, short_number
 from gnnrun.results import comparison
 from gnnrun.results.records import METRIC_NAMES, Published
-from gnnrun.results.statistics import what_varies
-
-FEW_RUNS = 5
-TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-corrected, at the 5% level"
 
 
 class Text(NamedTuple):
@@ -37,7 +34,7 @@ def build_table(tasks: Sequence[Task]) -> Table:
         table = _ranking(tasks)
     else:
         table = _comparison(tasks)
-    table.notes = [*_spread_notes(tasks), *table.notes, *_caveats(entries)]
+    table.notes = [*spread_notes(tasks), *table.notes, *caveats(entries)]
     return table
 
 
@@ -68,20 +65,14 @@ def _comparison(tasks: Sequence[Task]) -> Table:
     ]
     labels = dict.fromkeys(entry.label for entry in entries)
     rows = [[Text(label), *(column.get(label, Text("–")) for column in cells)] for label in labels]
-    notes = _test_notes(tasks, "the best in its column")
-    return Table(
-        f"Test {_metric_name(tasks)}, %",
-        ["model", *(_heading(task, tasks) for task in tasks)],
-        1,
-        rows,
-        notes,
-    )
+    headers = ["model", *(_heading(task, tasks) for task in tasks)]
+    notes = significance_notes(tasks, "the best in its column")
+    return Table(f"Test {_metric_name(tasks)}, %", headers, 1, rows, notes)
 
 
 def _ranking(tasks: Sequence[Task]) -> Table:
-    keys = list(
-        dict.fromkeys(key for task in tasks for entry in task.entries for key in entry.settings)
-    )
+    entries = [entry for task in tasks for entry in task.entries]
+    keys = list(dict.fromkeys(key for entry in entries for key in entry.settings))
     rows = []
     for task in tasks:
         _rank(task, f"val_{task.metric}")
@@ -93,34 +84,16 @@ def _ranking(tasks: Sequence[Task]) -> Table:
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
     headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
     notes = ["Settings are ranked on validation; the test score plays no part."]
-    notes += _test_notes(tasks, "the best validation score on its dataset")
-    return Table(
-        f"Ranked by validation {_metric_name(tasks)}, %", headers, 3 + len(keys), rows, notes
-    )
+    notes += significance_notes(tasks, "the best validation score on its dataset")
+    title = f"Ranked by validation {_metric_name(tasks)}, %"
+    return Table(title, headers, 3 + len(keys), rows, notes)
 
 
 def _paper_table(tasks: Sequence[Task]) -> Table:
     placed = [(entry, task) for task in tasks for entry in task.entries]
     cells = [entry.first.cell for entry, _ in placed if entry.first.cell]
-    rows = []
-    for same_row in group(placed, lambda pair: pair[0].name).values():
-        for entry, task in same_row:
-            assert entry.first.cell is not None
-            gap, verdict = judge(entry, task.metric)
-            texts = [
-                entry.name,
-                task.label.partition(", ")[0],
-                mean_and_spread(entry.summary.get(f"test_{task.metric}")),
-                str(len(entry.runs)),
-                _published(entry.first.cell.published),
-                "–" if gap is None else f"{gap:+.2f}",
-            ]
-            rows.append(
-                [
-                    *map(Text, texts),
-                    Text(verdict, {"match": "good", "miss": "bad"}.get(verdict, "weak")),
-                ]
-            )
+    by_row = group(placed, lambda pair: pair[0].name)
+    rows = [_paper_row(entry, task) for pairs in by_row.values() for entry, task in pairs]
     notes = [comparison.VERDICT_RULE]
     if any(cell.published and cell.published.second_hand for cell in cells):
         notes.append("* Second-hand: not read in the paper itself.")
@@ -129,6 +102,20 @@ def _paper_table(tasks: Sequence[Task]) -> Table:
     title = "; ".join(dict.fromkeys(cell.title for cell in cells))
     headers = ["model", "dataset", "measured", "n", "published", "gap", "verdict"]
     return Table(f"{title}: test {_metric_name(tasks)}, %", headers, 2, rows, notes)
+
+
+def _paper_row(entry: Entry, task: Task) -> list[Text]:
+    assert entry.first.cell is not None
+    gap, verdict = judge(entry, task.metric)
+    return [
+        Text(entry.name),
+        Text(task.label.partition(", ")[0]),
+        Text(mean_and_spread(entry.summary.get(f"test_{task.metric}"))),
+        Text(str(len(entry.runs))),
+        Text(_published(entry.first.cell.published)),
+        Text("–" if gap is None else f"{gap:+.2f}"),
+        Text(verdict, {"match": "good", "miss": "bad"}.get(verdict, "weak")),
+    ]
 
 
 def _rank(task: Task, score: str) -> None:
@@ -150,19 +137,22 @@ def _score(entry: Entry, score: str, show_n: bool, bold: bool) -> Text:
     text = mean_and_spread(entry.summary.get(score))
     if entry.problem:
         return Text(f"{text} ({entry.problem})" if entry.runs else entry.problem, "bad")
-    text += f" (n={len(entry.runs)})" * show_n + " †" * entry.first.tested_with_val_labels
+    if show_n:
+        text += f" (n={len(entry.runs)})"
+    if entry.first.tested_with_val_labels:
+        text += " †"
     return Text(text, "bold" if bold else "")
 
 
 def _published(figure: Published | None) -> str:
     if figure is None:
         return "–"
-    text = f"{figure.mean}" + (f" ± {figure.std}" if figure.std is not None else "")
-    return (
-        text
-        + (f" ± {figure.se} (s.e.)" if figure.se is not None else "")
-        + "*" * figure.second_hand
-    )
+    text = str(figure.mean)
+    if figure.std is not None:
+        text += f" ± {figure.std}"
+    if figure.se is not None:
+        text += f" ± {figure.se} (s.e.)"
+    return f"{text}*" if figure.second_hand else text
 
 
 def _metric_name(tasks: Sequence[Task]) -> str:
@@ -171,56 +161,5 @@ def _metric_name(tasks: Sequence[Task]) -> str:
 
 
 def _heading(task: Task, tasks: Sequence[Task]) -> str:
-    return (
-        f"{task.label} ({METRIC_NAMES[task.metric]})"
-        if _metric_name(tasks) == "score"
-        else task.label
-    )
-
-
-def _spread_notes(tasks: Sequence[Task]) -> list[str]:
-    scored = [(task, entry) for task in tasks for entry in task.entries if entry.runs]
-    repeated = [(task, entry) for task, entry in scored if len(entry.runs) > 1]
-    notes = []
-    if repeated:
-        kinds = sorted({what_varies(entry.runs) for _, entry in repeated}, key=len)
-        over = kinds[0] if len(kinds) == 1 else "seeds, and over splits where those vary"
-        counts = {len(entry.runs) for _, entry in scored}
-        size = f", n = {counts.pop()}" if len(counts) == 1 else ""
-        notes.append(f"Mean ± sample standard deviation over {over}{size}.")
-    elif scored:
-        notes.append("One run each. Add runs=10 for a mean, its spread and significance tests.")
-    by_split = group(scored, lambda pair: pair[1].first.data.split if pair[1].first.data else "")
-    splits = [
-        f"{split} ({', '.join(dict.fromkeys(entry.first.dataset for _, entry in pairs))})"
-        for split, pairs in by_split.items()
-    ]
-    return [*notes, f"Split: {'; '.join(splits)}."] if splits else notes
-
-
-def _test_notes(tasks: Sequence[Task], best: str) -> list[str]:
-    rivals = [entry for task in tasks for entry in task.entries if (entry.rank or 0) > 1]
-    if all(entry.p_value is None for entry in rivals):
-        return []
-    notes = [f"Bold: not significantly worse than {best} ({TEST_NOTE})."]
-    if any(entry.is_best and len(entry.runs) < FEW_RUNS for entry in rivals):
-        notes.append("With so few runs, even a large difference may not be significant.")
-    if untested := dict.fromkeys(entry.label for entry in rivals if entry.p_value is None):
-        notes.append(
-            f"Not tested, for lack of two seeds shared with the best: {', '.join(untested)}."
-        )
-    return notes
-
-
-def _caveats(entries: Sequence[Entry]) -> list[str]:
-    results = [result for entry in entries for result in entry.results]
-    notes = []
-    if shown := dict.fromkeys(e.name for e in entries if e.first.tested_with_val_labels):
-        notes.append(f"† {', '.join(shown)}: {VAL_LABELS_NOTE.lower()}")
-    if any(result.data and result.data.generated for result in results):
-        notes.append("Scores on generated data say nothing about any real dataset.")
-    if any(len(entry.results) > 1 for entry in entries):
-        notes.append("Jobs with the same settings, data and split are pooled, each seed once.")
-    if any(entry.problem == "not run" for entry in entries):
-        notes.append("Not run: the dataset's files are missing and could not be downloaded.")
-    return notes
+    metrics_differ = len({each.metric for each in tasks}) > 1
+    return f"{task.label} ({METRIC_NAMES[task.metric]})" if metrics_differ else task.label

@@ -14,6 +14,10 @@ def dataset_name(result: Result) -> str:
     return result.dataset + (" (generated)" if result.data and result.data.generated else "")
 
 
+def split_sizes(train: int, val: int, test: int) -> str:
+    return f"{train:,} training, {val:,} validation, {test:,} test"
+
+
 def mean_and_spread(stat: Stat | None) -> str:
     if stat is None:
         return "–"
@@ -40,6 +44,5 @@ def short_number(text: str) -> str:
 def defuse(text: str) -> str:
     """For a CSV cell: a leading apostrophe stops a spreadsheet from running it as a formula."""
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    return (
-        f"'{text}" if is_formula and not re.fullmatch(r"-\d+(\.\d+)?(e[+-]?\d+)?", text) else text
-    )
+    is_number = re.fullmatch(r"-\d+(\.\d+)?(e[+-]?\d+)?", text)
+    return f"'{text}" if is_formula and not is_number else text

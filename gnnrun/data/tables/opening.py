@@ -86,7 +86,10 @@ def _copy_workbook(path: Path, role: str, copy: Path) -> None:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise GnnrunError(
             f"{path} cannot be read as a workbook ({error}). Save it again."

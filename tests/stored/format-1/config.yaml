@@ -23,6 +23,7 @@ dataset:
   split: null
   features: null
   ignore: []
+  categorical: []
   unlabelled: null
   drop_dangling: false
   encoding: utf-8

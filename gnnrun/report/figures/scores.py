@@ -1,0 +1,76 @@
+"""Scores by model, by setting and by degree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from gnnrun.report.entries import Task, group
+from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, canvas, legend, short
+from gnnrun.report.wording import short_number
+from gnnrun.results.comparison import interval
+from gnnrun.results.records import METRIC_NAMES
+
+FEW_VALUES = 8  # Of a setting: so few that each gets a tick, and a line joins their best scores.
+LOG_SPAN = 30
+
+
+def means(task: Task, series: Sequence[Series]) -> Drawing:
+    score, (figure, axes) = f"test_{task.metric}", canvas(task.label)
+    for row, (entry, _, colour) in enumerate(series):
+        mean, half_width = 100 * entry.summary[score].mean, 100 * interval(entry.runs, score)
+        axes.barh(row, mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222")
+        axes.text(min(mean + half_width, 100) + 2, row, f"{mean:.1f}", va="center")
+    axes.set_yticks(range(len(series)), [name for _, name, _ in series])
+    axes.set(xlim=(0, 112), xticks=range(0, 101, 20), xlabel=f"test {METRIC_NAMES[task.metric]}, %")
+    axes.set_ylim(len(series) - 0.3, -0.7)
+    return Drawing("scores", "Mean test score, with its 95% confidence interval.", figure)
+
+
+def against_setting(task: Task, key: str) -> Drawing:
+    score, (figure, axes) = f"val_{task.metric}", canvas(task.label)
+    entries = [entry for entry in task.entries if entry.rank and key in entry.settings]
+    position = _lay_out(axes, list(dict.fromkeys(entry.settings[key] for entry in entries)))
+    models = list(zip(group(entries, lambda entry: entry.name).items(), COLOURS, strict=False))
+    for (_, own), colour in models:
+        points = sorted((position[e.settings[key]], 100 * e.summary[score].mean) for e in own)
+        axes.plot(*zip(*points, strict=True), "o", color=colour, markersize=4, alpha=0.7)
+        if len(position) <= FEW_VALUES:
+            best = dict(points)  # The last point at each value is the highest.
+            axes.plot(list(best), list(best.values()), color=colour, linewidth=1)
+    axes.set(xlabel=key, ylabel=f"validation {METRIC_NAMES[task.metric]}, %")
+    legend(figure, [(short(name), colour) for (name, _), colour in models])
+    return Drawing(key, f"Validation score against {key}: one point for each setting.", figure)
+
+
+def _lay_out(axes: Axes, values: Sequence[str]) -> dict[str, float]:
+    """Each value's place on the x axis: linear, logarithmic, or in turn if some are words."""
+    try:
+        position, are_numbers = {value: float(value) for value in values}, True
+    except ValueError:
+        position, are_numbers = {value: index for index, value in enumerate(values)}, False
+    places = list(position.values())
+    if places and 0 < LOG_SPAN * min(places) <= max(places):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+    if len(values) <= FEW_VALUES or not are_numbers:
+        axes.set_xticks(places, [short(short_number(value), 12) for value in values])
+    return position
+
+
+def by_degree(task: Task, series: Sequence[Series]) -> Drawing:
+    figure, axes = canvas(task.label)
+    runs = [run for each in series for run in each.entry.runs]
+    lows = sorted({low for run in runs for low, _, _ in run.by_degree})
+    for entry, _, colour in series:
+        low, right, nodes = np.array([bucket for run in entry.runs for bucket in run.by_degree]).T
+        place = np.searchsorted(lows, low)
+        present = np.unique(place)
+        accuracy = np.bincount(place, right)[present] / np.bincount(place, nodes)[present]
+        axes.plot(present, 100 * accuracy, "o-", color=colour, markersize=3.5, linewidth=1.2)
+    ranges = [str(low) if low < 2 else f"{low}–{2 * low - 1}" for low in lows]
+    axes.set_xticks(range(len(lows)), ranges, rotation=45 if len(lows) > 6 else 0)
+    axes.set(xlabel="neighbours", ylabel="test accuracy, %")
+    legend(figure, [(name, colour) for _, name, colour in series])
+    return Drawing("degree", "Accuracy by node degree. The highest degrees have few nodes.", figure)

@@ -1,0 +1,58 @@
+"""What a reader must know beside a table: the meaning of ±, of bold, and any caveats."""
+
+from collections.abc import Sequence
+
+from gnnrun.report.entries import Entry, Task, group
+from gnnrun.report.wording import VAL_LABELS_NOTE
+from gnnrun.results.statistics import what_varies
+
+FEW_RUNS = 5
+TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-corrected, at the 5% level"
+
+
+def spread_notes(tasks: Sequence[Task]) -> list[str]:
+    scored = [(task, entry) for task in tasks for entry in task.entries if entry.runs]
+    repeated = [(task, entry) for task, entry in scored if len(entry.runs) > 1]
+    notes = []
+    if repeated:
+        kinds = sorted({what_varies(entry.runs) for _, entry in repeated}, key=len)
+        over = kinds[0] if len(kinds) == 1 else "seeds, and over splits where those vary"
+        counts = {len(entry.runs) for _, entry in scored}
+        size = f", n = {counts.pop()}" if len(counts) == 1 else ""
+        notes.append(f"Mean ± sample standard deviation over {over}{size}.")
+    elif scored:
+        notes.append("One run each. Add runs=10 for a mean, its spread and significance tests.")
+    by_split = group(scored, lambda pair: pair[1].first.data.split if pair[1].first.data else "")
+    splits = [
+        f"{split} ({', '.join(dict.fromkeys(entry.first.dataset for _, entry in pairs))})"
+        for split, pairs in by_split.items()
+    ]
+    return [*notes, f"Split: {'; '.join(splits)}."] if splits else notes
+
+
+def significance_notes(tasks: Sequence[Task], best: str) -> list[str]:
+    rivals = [entry for task in tasks for entry in task.entries if (entry.rank or 0) > 1]
+    if all(entry.p_value is None for entry in rivals):
+        return []
+    notes = [f"Bold: not significantly worse than {best} ({TEST_NOTE})."]
+    if any(entry.is_best and len(entry.runs) < FEW_RUNS for entry in rivals):
+        notes.append("With so few runs, even a large difference may not be significant.")
+    if untested := dict.fromkeys(entry.label for entry in rivals if entry.p_value is None):
+        notes.append(
+            f"Not tested, for lack of two seeds shared with the best: {', '.join(untested)}."
+        )
+    return notes
+
+
+def caveats(entries: Sequence[Entry]) -> list[str]:
+    results = [result for entry in entries for result in entry.results]
+    notes = []
+    if shown := dict.fromkeys(e.name for e in entries if e.first.tested_with_val_labels):
+        notes.append(f"† {', '.join(shown)}: {VAL_LABELS_NOTE.lower()}")
+    if any(result.data and result.data.generated for result in results):
+        notes.append("Scores on generated data say nothing about any real dataset.")
+    if any(len(entry.results) > 1 for entry in entries):
+        notes.append("Jobs with the same settings, data and split are pooled, each seed once.")
+    if any(entry.problem == "not run" for entry in entries):
+        notes.append("Not run: the dataset's files are missing and could not be downloaded.")
+    return notes
