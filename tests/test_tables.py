@@ -149,7 +149,7 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         ("id,topic\n1,a\n2,b\n3,?\n4,NULL\n", "1,2\n", r"dataset.unlabelled=\[\?,NULL\]"),
         ("id,topic\n1,0\n2,1\n3,-1\n", "1,2\n", "-1 could be a class"),
         ("id,topic\n1,a\n2,b\n", "a,b\n1,2.0\n", "2.0 is not the id 2"),
-        (NODES + "Total,,1201.75,\n", EDGES, "a spreadsheet's sum"),
+        (NODES + "Total,,1201.75,\n", EDGES, "a sum or a footnote"),
         (NODES + 'z,"Math,1,Oslo\ny,Math,1,Oslo\n', EDGES, "cannot be read as a table"),
         (ALMOST_NUMBERS.replace("oops", '"4'), "1,2\n", "cannot be read as a table"),
         (NODES, EDGES + "7,7,-1\n", "data row 4, column weight: a weight must be"),
@@ -176,6 +176,12 @@ def test_the_remedies_work():
     assert tables(
         "id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "dataset.id=node_id"
     ).ids.tolist() == ["2", "1"]
+
+
+def test_a_footnote_is_no_node_but_a_bare_id_in_the_edges_is():
+    with pytest.raises(GnnrunError, match=r"row 5, column id: Source: census looks like a sum or"):
+        tables(NODES + "\nSource: census\n")
+    assert tables(NODES + "newcomer\n", EDGES + "newcomer,7,1\n").ids[-1] == "newcomer"
 
 
 def test_postcodes_are_categories():

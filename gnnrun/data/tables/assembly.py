@@ -25,7 +25,7 @@ def read_tables(dataset: TableDataset, encoding: dict[str, Any] | None) -> Graph
         edges = open_sheet(db, dataset.edges, "edges", dataset.encoding, scratch)
         if not nodes.names:
             find_header(nodes, [dataset.label, encoding["id"]] if encoding else [dataset.label])
-        count = count_nodes(nodes)
+        count = count_nodes(nodes, edges)
 
         has_labels = encoding is None or matching(dataset.label, nodes.names)
         label = nodes.column(dataset.label, "dataset.label") if has_labels else None

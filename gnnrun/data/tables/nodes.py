@@ -21,13 +21,13 @@ def find_header(nodes: Sheet, known_names: Sequence[str]) -> None:
     nodes.start_at(widths.index(max(widths)), header=True)
 
 
-def count_nodes(nodes: Sheet) -> int:
+def count_nodes(nodes: Sheet, edges: Sheet) -> int:
     """Also refuses rows that cannot be taken for nodes."""
     last, first_cell = nodes.one("row, c0", "ORDER BY row DESC") or (None, None)
     if last is None:
         raise GnnrunError(f"{nodes.path} has a header and no rows. It needs one row for each node.")
-    if last and bare(first_cell or "") in ("total", "totals", "grandtotal"):
-        problem = f"{first_cell} looks like a spreadsheet's sum."
+    if last and first_cell and _is_footer(first_cell, last, nodes, edges):
+        problem = f"{first_cell} looks like a sum or a footnote."
         raise nodes.fault(last, 0, f"{problem} Remove it or, if a node, move it up.")
     is_spaced = nodes.delimiter == " " and nodes.width > 2
     if is_spaced and (short := nodes.one("row", f"WHERE c{nodes.width - 1} IS NULL")):
@@ -67,6 +67,19 @@ def known_ids(nodes: Sheet, column: int, edges: Sheet) -> set[str]:
     cells = list({cell for row in edges.head for cell in row if cell is not None})
     among_cells = f"WHERE c{column} IN (SELECT unnest(?::VARCHAR[]))"
     return {cell for (cell,) in nodes.query(f"DISTINCT c{column}", among_cells, cells).fetchall()}
+
+
+def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:
+    """A total, or a lone cell that is unlike the ids above it and that no edge names."""
+    if bare(first_cell) in ("total", "totals", "grandtotal"):
+        return True
+    if filled(nodes.one("* EXCLUDE (row)", f"WHERE row = {row}")) > 1:
+        return False
+    (longest_id,) = nodes.one("coalesce(max(length(c0)), 0)", f"WHERE row < {row}")
+    if bare(first_cell) and len(first_cell) <= longest_id + 2:
+        return False
+    cells = ", ".join(f"c{index}" for index in range(edges.width))
+    return edges.one("row", f"WHERE ? IN ({cells})", first_cell) is None
 
 
 def _likeliest_id(nodes: Sheet, edges: Sheet, label: int | None) -> int:
