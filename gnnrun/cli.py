@@ -74,6 +74,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         arguments.command = arguments.words.pop(0)
         if arguments.command not in COMMANDS:
             hint = suggest(arguments.command, COMMANDS)
+            if arguments.command in ("train", "run", "fit"):
+                hint = "Training needs no command: gnnrun model=gcn dataset=cora"
             raise GnnrunError(f"{arguments.command} is neither a command nor KEY=VALUE. {hint}")
         if (arguments.multirun or arguments.cfg) and not arguments.help:
             parser.error(f"gnnrun {arguments.command} takes neither -m nor --cfg")

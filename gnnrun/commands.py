@@ -159,9 +159,8 @@ def _folders_and_settings(
         else:
             raise GnnrunError(f"gnnrun {arguments.command} takes {', '.join(keys)}; not {key}.")
     if not folders or (len(folders) > 1 and not several):
-        raise GnnrunError(
-            f"Give {'an' if several else 'one'} output folder: gnnrun {arguments.command} DIR"
-        )
+        usage = f"gnnrun {arguments.command} DIR [{next(iter(keys))}=...]"
+        raise GnnrunError(f"Give {'a' if several else 'one'} folder of results: {usage}")
     return folders, settings
 
 

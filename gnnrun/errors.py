@@ -13,11 +13,13 @@ class MissingData(GnnrunError):
     """A dataset is neither on disk nor downloadable."""
 
 
-def suggest(word: object, choices: Iterable[object]) -> str:
-    """Name the choice nearest to a mistyped `word`, or all of them if none is near."""
+def suggest(word: object, choices: Iterable[object], otherwise: str | None = None) -> str:
+    """Name the choice nearest to a mistyped `word`, or say `otherwise`, or list them all."""
     names = {str(choice).lower(): str(choice) for choice in choices}
     if nearest := difflib.get_close_matches(str(word).lower(), names, n=1):
         return f"Did you mean {names[nearest[0]]}?"
+    if otherwise is not None:
+        return otherwise
     listed = list(names.values())
     return f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else '.'}"
 

@@ -114,8 +114,8 @@ def _convert(value: Any, annotation: Any, key: str) -> Any:
             return msgspec.convert(value, alternative, strict=False)  # So that 1e6 is a count.
         except msgspec.ValidationError:
             continue
-    hint = f" {suggest(value, get_args(annotation))}" if get_origin(annotation) is Literal else ""
-    raise GnnrunError(f"{key} must be {_describe(annotation)}, not {value!r}.{hint}")
+    hint = suggest(value, get_args(annotation), "") if get_origin(annotation) is Literal else ""
+    raise GnnrunError(f"{key} must be {_describe(annotation)}, not {value!r}. {hint}".rstrip())
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:

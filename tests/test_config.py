@@ -113,7 +113,7 @@ def test_every_option_has_a_description():
         ("reprot x", "Did you mean report?"),
         ("reproduce kipf", "Did you mean kipf2017?"),
         ("reproduce wu2019 dataset=demo", "has no dataset demo"),
-        ("resume", "Give one output folder"),
+        ("resume", "Give one folder of results"),
         ("resume nowhere", "holds no run"),
         ("report nowhere", "is not a folder"),
         ("--nothing", "unrecognized arguments"),

@@ -69,6 +69,21 @@ def test_a_run_is_not_used_with_an_edited_model(old, new, matters, cli):
     assert "Predictions for 200" in cli("predict", "run", "--trust-code")
 
 
+def test_faults_in_a_users_model_are_named(cli):
+    Path("soft.py").write_text(OWN_MODEL.replace("), edge_index)\n", "), edge_index).softmax(1)\n"))
+    assert "returned probabilities" in cli(*OWN, "model._target_=soft.Net", status=1)
+    Path("bug.py").write_text(OWN_MODEL.replace("h.relu()", "h @ h"))
+    output = cli(*OWN, "model._target_=bug.Net", status=1)
+    assert "h @ h" in output and output.count('File "') == 2
+
+
+def test_a_data_object_of_the_wrong_shape_is_refused():
+    data = KarateClub()[0]
+    data.edge_index = data.edge_index.T
+    with pytest.raises(GnnrunError, match=r"shape \[156, 2\]\. Give integers"):
+        gnnrun.run(data)
+
+
 def test_a_depth_that_the_class_cannot_take_is_refused(cli):
     with pytest.raises(GnnrunError, match=r"model\.layers has no effect"):
         cli(*OWN, "model.layers=3")

@@ -97,13 +97,29 @@ def test_new_files_keep_the_weighting_and_unfamiliar_columns_are_reported(nodes,
     with pytest.raises(GnnrunError, match="trained with edge weights"):
         cli("predict", "weighted", "dataset.edges=e.csv")
 
-    nodes.assign(x=nodes.x * 100, kind="new").to_csv("new.csv", index=False)
+    nodes.assign(x=nodes.x * 100, kind=nodes.kind.replace("p", "s")).to_csv("new.csv", index=False)
     output = cli("predict", "plain", "dataset.nodes=new.csv")
-    assert "x: 90 of 90 values are far outside" in output and "kind: 90 of 90" in output
+    assert "x: 90 of 90 values are far outside" in output and "model, such as s" in output
+    nodes.assign(x=nodes.x / 1000).to_csv("new.csv", index=False)
+    assert "x: the values vary far less" in cli("predict", "plain", "dataset.nodes=new.csv")
+    nodes.assign(kind="new").to_csv("new.csv", index=False)
+    with pytest.raises(GnnrunError, match="new and all the rest are new to the model"):
+        cli("predict", "plain", "dataset.nodes=new.csv")
     with pytest.raises(GnnrunError, match="holds something else"):
         cli("predict", "plain", "out=new.csv")
     with pytest.raises(FileNotFoundError, match=r"nope\.xlsx"):
         cli("predict", "plain", "dataset.nodes=nope.xlsx")
+
+
+def test_codes_and_flags_keep_their_meaning_when_saved_again(nodes, cli):
+    nodes = nodes.assign(zip=["02139", "10115", None] * 30, active=[True, True, False] * 30)
+    nodes.to_csv("n.csv", index=False)
+    cli(*CSV, "trainer.epochs=3", "hydra.run.dir=run")
+    cli("predict", "run", "out=old.csv")
+    again = nodes.astype({"zip": float, "active": float})
+    again.to_csv("new.csv", index=False, sep=";", decimal=",")
+    assert "values" not in cli("predict", "run", "dataset.nodes=new.csv", "out=p.csv")
+    assert read("p.csv").confidence.equals(read("old.csv").confidence)
 
 
 def test_changed_files_and_inputs_are_protected(nodes, cli):

@@ -148,7 +148,6 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         (NODES + "z,Math,1,Köln, DE\n", EDGES, "data row 5, has more cells than the header"),
         ("id,topic\n1,a\n2,b\n3,?\n4,NULL\n", "1,2\n", r"dataset.unlabelled=\[\?,NULL\]"),
         ("id,topic\n1,0\n2,1\n3,-1\n", "1,2\n", "-1 could be a class"),
-        ("id,topic\n1,a\n2,b\n", "a,b\n1,2.0\n", "2.0 is not the id 2"),
         (NODES + "Total,,1201.75,\n", EDGES, "a sum or a footnote"),
         (NODES + 'z,"Math,1,Oslo\ny,Math,1,Oslo\n', EDGES, "cannot be read as a table"),
         (ALMOST_NUMBERS.replace("oops", '"4'), "1,2\n", "cannot be read as a table"),
@@ -182,6 +181,62 @@ def test_a_footnote_is_no_node_but_a_bare_id_in_the_edges_is():
     with pytest.raises(GnnrunError, match=r"row 5, column id: Source: census looks like a sum or"):
         tables(NODES + "\nSource: census\n")
     assert tables(NODES + "newcomer\n", EDGES + "newcomer,7,1\n").ids[-1] == "newcomer"
+
+
+def saved_by_pandas(frame, *overrides, **options):
+    ends = {"source": frame.id.to_numpy()[1:], "target": frame.id.to_numpy()[:-1]}
+    return tables(frame.to_csv(**options), pandas.DataFrame(ends).to_csv(), *overrides)
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    columns = {"id": rng.permutation(60) * 7 + 1000, "topic": ["a"] * 30 + ["b"] * 30}
+    return pandas.DataFrame(columns | {"noise": rng.normal(size=60)})
+
+
+@pytest.mark.parametrize("label", [None, "Unnamed: 0", "No."])
+def test_a_filtered_index_is_no_feature(label, frame):
+    kept = frame[frame.noise > -1]
+    assert saved_by_pandas(kept, index_label=label).num_features == 1
+    if label != "No.":
+        assert saved_by_pandas(kept.sample(frac=1), index_label=label).num_features == 1
+
+
+def test_ids_that_pandas_made_floats_are_the_same_ids(frame):
+    expected = saved_by_pandas(frame).adjacency
+    edges = pandas.read_csv("e.csv", index_col=0).astype(float).set_axis(["a", "b"], axis=1)
+    assert (tables(None, edges.to_csv()).adjacency != expected).nnz == 0
+    with pytest.raises(GnnrunError, match="Did you mean topic"):
+        tables(None, None, "dataset.label=topc")
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%y", "%m/%d/%Y %H:%M", "%d/%m/%Y %I:%M:%S %p"])
+def test_dates_as_spreadsheets_write_them(spelling, frame):
+    frame["day"] = pandas.date_range("2021-11-20", periods=60, freq="3D")
+    expected = saved_by_pandas(frame).features
+    assert expected.shape == (60, 2)
+    np.testing.assert_array_equal(saved_by_pandas(frame, date_format=spelling).features, expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "sizes"),
+    [
+        ("train val", [20, 10, 30]),
+        ("train", [20, 8, 32]),
+        ("train test", [16, 4, 15]),
+        ("val test", [35, 10, 15]),
+    ],
+)
+def test_the_masks_that_are_given_are_honoured(given, sizes, frame):
+    rows = {"train": range(20), "val": range(20, 30), "test": range(45, 60)}
+    graph = saved_by_pandas(
+        frame.assign(**{f"{m}_mask": frame.index.isin(rows[m]) for m in given.split()})
+    )
+    assert graph.num_features == 1
+    assert np.bincount(graph.splits[0])[[TRAIN, VAL, TEST]].tolist() == sizes
+    if "train" in given:
+        assert TRAIN not in graph.splits[0, 20:]
 
 
 def test_postcodes_are_categories():

@@ -104,17 +104,6 @@ def number_labels(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:
     return numbered, [str(value) for value in values]
 
 
-def splits_from_masks(train: np.ndarray, val: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Masks of shape [nodes] or [splits, nodes] -> `Graph.splits`."""
-    train, val, test = np.broadcast_arrays(*(np.atleast_2d(m) != 0 for m in (train, val, test)))
-    if (train & val | train & test | val & test).any():
-        raise GnnrunError(
-            "The stored split puts a node in more than one of training, validation and test. "
-            "Make the masks disjoint, or remove them."
-        )
-    return (TRAIN * train + VAL * val + TEST * test).astype(np.int8)
-
-
 def check(graph: Graph) -> None:
     sizes = {"feature rows": graph.features.shape[0], "labels": graph.num_nodes}
     if graph.splits is not None:

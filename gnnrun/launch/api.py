@@ -52,9 +52,14 @@ def run(
 
 def _as_overrides(settings: Mapping[str, Any]) -> list[str]:
     for key, value in settings.items():
+        if callable(value):
+            raise GnnrunError(
+                f'{key} takes text. Name a class of your own, as in "model=pyg", '
+                '"model._target_=module.Class".'
+            )
         if key in GROUPS and not isinstance(value, str | None):
             raise GnnrunError(
-                f"{key} must be the name of one option. A class of your own is given as "
-                "model=pyg model._target_=module.Class."
+                f'{key} takes the name of one option. Give its settings as "{key}.KEY", and call '
+                "run once for each option."
             )
     return [f"{key}={'null' if value is None else value}" for key, value in settings.items()]

@@ -41,7 +41,8 @@ class Catalog:
     def find(self, group: str, option: str) -> Path:
         options = self.options(group)
         if option not in options:
-            raise GnnrunError(f"There is no {group} {option}. {suggest(option, options)}")
+            listed = f"Choose from: {', '.join(options)}; or add your own with --config-dir DIR."
+            raise GnnrunError(f"There is no {group} {option}. {suggest(option, options, listed)}")
         return options[option]
 
 

@@ -153,6 +153,11 @@ def _message(error: Exception) -> str:
         return f"{several[1]} has several values. Add -m to sweep them, or write a list as [A,B]."
     if uncovered := re.search(r"Interpolation key 'recipe\.([^.']*)", text):
         return f"This recipe has no settings for dataset {uncovered[1]}. Choose one of its paper's."
+    if re.search(r"Could not override '\w+@experiment\.", text):
+        return "The recipe must start with the line: # @package _global_"
+    if unused := re.search(r"not in 'Basic(Sweeper|Launcher)Conf'", f"{text}{error.__cause__}"):
+        group = "search=optuna" if unused[1] == "Sweeper" else "cluster=slurm"
+        return f"Settings of hydra.{unused[1].lower()} need a plugin. Add -m {group}, for one."
     if isinstance(error, yaml.YAMLError):
         return f"A config file is not valid YAML: {' '.join(text.split())}"
     summary = text.strip().partition("\n")[0].rstrip(".")

@@ -19,7 +19,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.launch.compose import Composed
 from gnnrun.launch.overrides import key_of
-from gnnrun.launch.own_model import require_use_for_layers
+from gnnrun.launch.own_model import require_use_for
 from gnnrun.machine import default_folder
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, DataInfo, Job
@@ -44,8 +44,7 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     )
     try:
         config = parse_config(composed.settings, composed.typed)
-        if "model.layers" in composed.typed:
-            require_use_for_layers(config)
+        require_use_for(composed.typed, config)
     except GnnrunError as error:
         if not in_sweep:
             raise

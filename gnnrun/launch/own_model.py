@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from gnnrun.config import Config, NeighborSampler
@@ -13,16 +13,22 @@ from gnnrun.targets import import_target
 COPY = "model-source.txt"
 
 
-def require_use_for_layers(config: Config) -> None:
-    """For a command that sets `model.layers`, which under sampling is at least the hops."""
+def require_use_for(keys: Collection[str], config: Config) -> None:
+    """Refuse those of the command's `keys` that the class would not take."""
     target = getattr(config.model, "_target_", None)
-    if target is None or isinstance(config.sampler, NeighborSampler):
+    if target is None:
         return
-    if "num_layers" not in inspect.signature(import_target(target, "model")).parameters:
-        raise GnnrunError(
-            f"{target} has no num_layers argument, so model.layers has no effect. Remove it, or "
-            "give the class that argument."
-        )
+    arguments = {"model.hidden": "hidden_channels"}
+    if not isinstance(config.sampler, NeighborSampler):  # Else it at least sets the hops.
+        arguments["model.layers"] = "num_layers"
+    for key, argument in arguments.items():
+        if key in keys:
+            parameters = inspect.signature(import_target(target, "model")).parameters
+            if argument not in parameters:
+                raise GnnrunError(
+                    f"{target} has no {argument} argument, so {key} has no effect. Its arguments "
+                    f"({', '.join(parameters)}) are set as model.NAME=VALUE."
+                )
 
 
 def keep_code(config: Config, folder: Path) -> None:

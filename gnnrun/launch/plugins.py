@@ -107,7 +107,8 @@ def _multirun(
     is_search, is_here = _is_plugin(config, "sweeper"), not _is_plugin(config, "launcher")
     shared_runner = runner if is_here else None
     launch = _Launch(composer.catalog.own_folders, runner.changes, is_search, shared_runner)
-    logging.getLogger("hydra_plugins").setLevel(logging.ERROR)  # Our own lines report failures.
+    for name in ("hydra_plugins", "optuna.storages"):  # Our own lines report what matters.
+        logging.getLogger(name).setLevel(logging.ERROR)
     if not is_here:
         display.say(f"Launching the jobs. Their results will be in {folder}")
     GlobalHydra.instance().initialize(composer.hydra)

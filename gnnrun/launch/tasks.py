@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.config import Config
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from gnnrun.training.distributed import Team
 
 REPORT_SECONDS = 0.1
+ADAPTER, MODULE_CALLS = ("models", "pyg.py"), ("_call_impl", "_wrapped_call_impl")
 Outcome = Run | Failure
 
 
@@ -59,4 +61,14 @@ def perform(
             task.config, graph, task.folder, device, task.threads, report_sometimes, team or Team()
         )
     except Exception as error:  # One seed's fault, or one in a user's model, spares the others.
-        return Failure(task.folder.seed, explain(error) or traceback.format_exc().strip())
+        return Failure(task.folder.seed, explain(error) or _trace(error))
+
+
+def _trace(error: Exception) -> str:
+    """The traceback; for a fault inside a user's model, from that model on."""
+    trace = traceback.TracebackException.from_exception(error)
+    files = [Path(frame.filename).parts[-2:] for frame in trace.stack]
+    if ADAPTER in files:
+        del trace.stack[: files.index(ADAPTER) + 1]
+        trace.stack[:] = [frame for frame in trace.stack if frame.name not in MODULE_CALLS]
+    return "".join(trace.format()).strip()

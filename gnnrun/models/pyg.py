@@ -62,6 +62,7 @@ class Foreign(Layer):
     def __init__(self, module: nn.Module, hops: int, classes: int) -> None:
         super().__init__()
         self.module, self.hops, self.classes = module, hops, classes
+        self._gives_logits = False
         self._kept: dict[str, tuple[object, Tensor]] = {}
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
@@ -73,13 +74,24 @@ class Foreign(Layer):
         dense = self._kept["x"][1]
         # A copy, in case the module writes to its input.
         out = self.module(dense.clone(), self._kept["edges"][1])
-        if not isinstance(out, Tensor) or out.shape != (len(dense), self.classes):
+        self._check(out, len(dense))
+        return narrow(out, blocks)
+
+    def _check(self, out: Any, nodes: int) -> None:
+        name = type(self.module).__name__
+        if not isinstance(out, Tensor) or out.shape != (nodes, self.classes):
             found = tuple(out.shape) if isinstance(out, Tensor) else type(out).__name__
             raise GnnrunError(
-                f"{type(self.module).__name__} returned {found}. It must return one logit for each "
-                f"node and class, {(len(dense), self.classes)}: give it an out_channels argument."
+                f"{name} returned {found}. It must return one logit for each node and class, "
+                f"{(nodes, self.classes)}: give it an out_channels argument."
             )
-        return narrow(out, blocks)
+        if not self._gives_logits:  # Once, as it waits for the device.
+            if out.min() >= 0 and (out.sum(dim=1) - 1).abs().max() < 1e-2:
+                raise GnnrunError(
+                    f"{name} returned probabilities, and the loss takes logits. Remove its last "
+                    "softmax, or make it a log_softmax."
+                )
+            self._gives_logits = True
 
 
 def _merged_edges(blocks: Sequence[Block]) -> Tensor:

@@ -43,6 +43,12 @@ class Entry:
     def label(self) -> str:
         return " ".join([self.name, *(f"{key}={value}" for key, value in self.settings.items())])
 
+    def value_of(self, key: str) -> str:
+        """As it was typed or, if it was not, as it was resolved."""
+        section, _, name = key.partition(".")
+        values = self.first.config.get(section, {})
+        return self.settings.get(key) or str(values.get(name or "name", "–"))
+
     @cached_property
     def seeds(self) -> dict[SeedFolder, Run]:
         """A seed that was run more than once counts once."""

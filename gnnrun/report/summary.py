@@ -26,7 +26,8 @@ def print_summary(console: Console, result: Result) -> None:
 def _print_heading(console: Console, result: Result) -> None:
     assert result.data is not None
     runs = result.runs
-    say(console, f"{result.model} on {dataset_name(result)}", "bold")
+    smoothed = "" if result.config["postprocess"]["name"] == "none" else " with Correct & Smooth"
+    say(console, f"{result.model}{smoothed} on {dataset_name(result)}", "bold")
     say(console, f"Split: {result.data.split} ({split_sizes(*runs[0].split_sizes)} nodes)")
     if runs[0].epochs:
         epochs, best = fmean(run.epochs for run in runs), fmean(run.best_epoch for run in runs)

@@ -78,7 +78,7 @@ def _ranking(tasks: Sequence[Task]) -> Table:
         _rank(task, f"val_{task.metric}")
         for entry in sorted(task.entries, key=lambda entry: entry.rank or len(task.entries) + 1):
             names = [str(entry.rank or ""), _heading(task, tasks), entry.name]
-            names += [short_number(entry.settings.get(key, "default")) for key in keys]
+            names += [short_number(entry.value_of(key)) for key in keys]
             val = _score(entry, f"val_{task.metric}", False, entry.is_best)
             test = mean_and_spread(entry.summary.get(f"test_{task.metric}"))
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])

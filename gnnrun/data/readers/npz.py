@@ -9,11 +9,12 @@ from numpy.lib.npyio import NpzFile
 from scipy import sparse
 
 from gnnrun.config import Dataset, NpzDataset
-from gnnrun.data.graph import Graph, build_adjacency, number_labels, splits_from_masks
+from gnnrun.data.graph import TEST, TRAIN, VAL, Graph, build_adjacency, number_labels
+from gnnrun.data.masks import splits_from_masks
 from gnnrun.errors import GnnrunError
 
 Arrays = Mapping[str, np.ndarray]
-MASKS = ("train_masks", "val_masks", "test_masks")
+MASKS = {TRAIN: "train_masks", VAL: "val_masks", TEST: "test_masks"}
 
 
 def locate(dataset: NpzDataset, data_dir: Path) -> list[Path]:
@@ -33,8 +34,9 @@ def read(dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
 
 def from_arrays(archive: Arrays) -> Graph:
     graph = _read_edge_list(archive) if "edges" in archive else _read_graph2gauss(archive)
-    if any(name in archive for name in MASKS):
-        return replace(graph, splits=splits_from_masks(*(archive[name] for name in MASKS)))
+    if masks := {role: archive[name] for role, name in MASKS.items() if name in archive}:
+        splits, notes = splits_from_masks(masks)
+        return replace(graph, splits=splits, notes=notes)
     return graph
 
 

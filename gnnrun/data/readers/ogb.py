@@ -10,7 +10,8 @@ import numpy as np
 
 from gnnrun.config import OgbDataset
 from gnnrun.data.download import fetch_archive
-from gnnrun.data.graph import UNLABELLED, Graph, build_adjacency, splits_from_masks
+from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph, build_adjacency
+from gnnrun.data.masks import splits_from_masks
 from gnnrun.errors import GnnrunError
 
 FEATURES = "raw/node-feat.csv.gz"
@@ -33,12 +34,13 @@ def read(dataset: OgbDataset, files: list[Path], data_dir: Path) -> Graph:
     labels = np.nan_to_num(labels[:, 0], nan=UNLABELLED).astype(np.int64)
     nodes, features = np.arange(len(labels)), data_dir / dataset.folder / FEATURES
     names = _table(files[5], object, 0)[:, 1] if dataset.class_names else range(labels.max() + 1)
+    masks = [np.isin(nodes, _table(path, np.int64)) for path in files[2:5]]
     return Graph(
         features=_table(features, np.float32) if features in files else np.empty((len(nodes), 0)),
         adjacency=build_adjacency(edges[:, 0], edges[:, 1], len(labels)),
         labels=labels,
         classes=[str(name) for name in names],
-        splits=splits_from_masks(*(np.isin(nodes, _table(path, np.int64)) for path in files[2:5])),
+        splits=splits_from_masks(dict(zip((TRAIN, VAL, TEST), masks, strict=True)))[0],
     )
 
 

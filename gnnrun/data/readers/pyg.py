@@ -6,7 +6,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from gnnrun.config import PygDataset
@@ -54,6 +53,7 @@ def to_arrays(data: Any) -> dict[str, Any]:
 
     if not isinstance(data, Data) or data.y is None or data.edge_index is None:
         raise GnnrunError("The graph must be a homogeneous PyG Data object with edge_index and y.")
+    _check_shapes(data)
     data = data.clone().detach().cpu()
     arrays = {"edges": data.edge_index.numpy().T, "node_labels": data.y.numpy()}
     if data.x is not None and data.x.layout != torch.strided:
@@ -64,9 +64,18 @@ def to_arrays(data: Any) -> dict[str, Any]:
         arrays["node_features"] = data.x.float().numpy()
     if data.edge_weight is not None:
         arrays["edge_weights"] = data.edge_weight.numpy()
-    if all(name in data for name in MASKS):
-        arrays |= {f"{name}s": data[name].numpy().T for name in MASKS}
-    elif "train_mask" in data and "test_mask" in data:
-        arrays |= {f"{name}s": data[name].numpy().T for name in ("train_mask", "test_mask")}
-        arrays["val_masks"] = np.zeros_like(arrays["train_masks"])
-    return arrays
+    return arrays | {f"{name}s": data[name].numpy().T for name in MASKS if name in data}
+
+
+def _check_shapes(data: Any) -> None:
+    edges = data.edge_index
+    if edges.ndim != 2 or len(edges) != 2 or edges.is_floating_point():
+        raise GnnrunError(
+            f"edge_index holds {edges.dtype} of shape {list(edges.shape)}. Give integers of shape "
+            "[2, edges]."
+        )
+    if data.x is not None and data.x.ndim != 2:
+        raise GnnrunError(f"x has shape {list(data.x.shape)}. Give it as [nodes, features].")
+    if data.edge_weight is not None and data.edge_weight.shape != edges.shape[1:]:
+        shape = list(data.edge_weight.shape)
+        raise GnnrunError(f"edge_weight has shape {shape}. Give one number for each edge.")

@@ -9,7 +9,7 @@ from gnnrun.config import TableDataset
 from gnnrun.data.graph import build_adjacency
 from gnnrun.data.tables.nodes import known_ids
 from gnnrun.data.tables.numbers import read_numbers
-from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching
+from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching, whole_sql
 from gnnrun.errors import GnnrunError
 
 SOURCE_NAMES = {"source", "src", "from", "start", "node1", "id1", "u", "citing", "origin"}
@@ -50,10 +50,11 @@ def read_edges(
 
 def _look_up(edges: Sheet, columns: tuple[int, int], nodes: Sheet, id_column: int) -> np.ndarray:
     """[2, edges]: the node at each end, or UNKNOWN."""
-    ids = f"(SELECT row AS node, c{id_column} AS id FROM {nodes.rows})"
+    id_, source, target = (whole_sql(f"c{column}") for column in (id_column, *columns))
+    ids = f"(SELECT row AS node, {id_} AS id FROM {nodes.rows})"
     joined = edges.query(
         f"row, coalesce(s.node, {UNKNOWN})::INT AS s, coalesce(t.node, {UNKNOWN})::INT AS t",
-        f"LEFT JOIN {ids} s ON s.id = c{columns[0]} LEFT JOIN {ids} t ON t.id = c{columns[1]}",
+        f"LEFT JOIN {ids} s ON s.id = {source} LEFT JOIN {ids} t ON t.id = {target}",
     ).fetchnumpy()
     ends = np.empty((2, len(joined["row"])), np.int32)  # A join does not keep the rows' order.
     ends[0, joined["row"]], ends[1, joined["row"]] = joined["s"], joined["t"]
@@ -67,9 +68,6 @@ def _dangling(
     row = int(dangles.argmax())
     column = columns[0] if ends[0, row] == UNKNOWN else columns[1]
     value = edges.one(f"c{column}", "WHERE row = ?", row)[0] or "an empty cell"
-    if value.endswith(".0") and nodes.one("row", f"WHERE c{id_column} = ?", value[:-2]):
-        problem = f"{value} is not the id {value[:-2]}. Save ids as whole numbers."
-        return edges.fault(row, column, problem)
     problem = (
         f"{value} is not in column {nodes.names[id_column]} of {nodes.path.name}. "
         f"{dangles.sum():,} of {len(dangles):,} edges have an unknown end."
@@ -154,7 +152,7 @@ def _possible_ends(edges: Sheet, known: set[str]) -> list[int]:
         index
         for index, name in enumerate(edges.names)
         if index not in other_roles
-        and name != f"column {index + 1}"  # An unnamed column is a row number.
+        and name != f"#{index + 1}"  # An unnamed column is a row number.
         and 2 * sum(row[index] in known for row in sample) >= len(sample)
     ]
 

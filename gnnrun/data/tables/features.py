@@ -16,10 +16,20 @@ from gnnrun.data.tables.sheet import Sheet, folded
 from gnnrun.errors import GnnrunError
 
 MOST_LISTED = 12
-DATE_FORMATS = (
-    ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"],
-    ["%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y"],
+DAY_FIRST = (
+    "%d/%m/%y",
+    "%d-%b-%y",
+    "%d/%m/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%d-%b-%Y",
+    "%d %b %Y",
+    "%d %B %Y",
 )
+MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
+TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+CODE = re.compile(r"0*(\d+)([.,]0+)?")
+FLAGS = {"true": "1", "false": "0"}
 WAY_OUT = ", or set dataset.ignore=[{0}] or dataset.categorical=[{0}]"
 
 
@@ -57,11 +67,24 @@ def reuse_features(
     for column, encoder in used:
         values = _values(nodes, column, numbers) if column in numeric else _texts(nodes, column)
         if column in numeric and values.dtype == object:
-            problem = "the model was trained on numbers here. Correct the column."
-            raise nodes.fault(int((values != "").argmax()), column, problem)
+            problem = "is no number or clear date (2024-12-31), which the model was trained on"
+            raise _unusable(nodes, column, values, problem)
+        if encoder["kind"] == "category" and _all_unknown(values, encoder["values"]):
+            problem = f"and all the rest are new to the model, which knows {encoder['values'][0]}"
+            raise _unusable(nodes, column, values, problem)
         blocks.append(encoders.apply(encoder, values))
         notes += encoders.surprises(encoder, values)
     return blocks, notes
+
+
+def _all_unknown(values: np.ndarray, known: list[str]) -> bool:
+    """In a file of some size, that is another spelling, and not a new category."""
+    return (values != "").sum() > encoders.FEW_VALUES and set(values).isdisjoint(known)
+
+
+def _unusable(nodes: Sheet, column: int, values: np.ndarray, problem: str) -> GnnrunError:
+    row = int((values != "").argmax())
+    return nodes.fault(row, column, f"{values[row]} {problem}. Correct the column, or empty it.")
 
 
 def _categorical(nodes: Sheet, columns: Sequence[int], dataset: TableDataset) -> set[int]:
@@ -82,8 +105,10 @@ def _values(nodes: Sheet, column: int, numbers: dict[int, np.ndarray]) -> np.nda
 
 def _texts(nodes: Sheet, column: int) -> np.ndarray:
     @cache
-    def spelled(cell: str) -> str:  # In a column with gaps, pandas writes the code 3 as 3.0.
-        return folded(cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell)
+    def spelled(cell: str) -> str:
+        """The same for 02139, 2139 and 2139.0, and for True and 1, as programs resave them."""
+        text = folded(cell)
+        return code[1] if (code := CODE.fullmatch(text)) else FLAGS.get(text, text)
 
     return np.array(list(map(spelled, nodes.texts(column))), object)
 
@@ -92,11 +117,12 @@ def _dates(nodes: Sheet, column: int) -> np.ndarray | None:
     """Dates as seconds, if exactly one spelling fits them all. 01/02/2024 alone stays text."""
     filled = f"WHERE c{column} IS NOT NULL"
     (first,) = nodes.one(f"c{column}", filled) or [""]
-    if not re.search(r"\d{4}", first):
+    if not re.search(r"\d{4}|\d[/-]\w+[/-]\d", first):
         return None
     year_first = f"regexp_matches(c{column}, '^[0-9]{{4}}[-/]')"
     readings = [f"CASE WHEN {year_first} THEN TRY_CAST(c{column} AS TIMESTAMP) END"]
-    readings += [f"try_strptime(c{column}, {formats})" for formats in DATE_FORMATS]
+    for order in (DAY_FIRST, MONTH_FIRST):
+        readings.append(f"try_strptime(c{column}, {[d + time for time in TIMES for d in order]})")
     fitting = [date for date in readings if not nodes.one("row", f"{filled} AND {date} IS NULL")]
     if len(fitting) != 1:
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gnnrun.config import TableDataset
-from gnnrun.data.tables.sheet import Sheet, bare, filled, matching
+from gnnrun.data.tables.sheet import Sheet, bare, filled, matching, whole, whole_sql
 from gnnrun.errors import GnnrunError
 
 ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
@@ -18,7 +18,8 @@ def find_header(nodes: Sheet, known_names: Sequence[str]) -> None:
             nodes.start_at(index, header=True)
             return
     widths = [filled(row) for row in nodes.head[:MOST_TITLE_ROWS]]
-    nodes.start_at(widths.index(max(widths)), header=True)
+    enough = max(max(widths) - 1, min(2, max(widths)))  # pandas leaves its index unnamed.
+    nodes.start_at(next(i for i, width in enumerate(widths) if width >= enough), header=True)
 
 
 def count_nodes(nodes: Sheet, edges: Sheet) -> int:
@@ -47,7 +48,7 @@ def find_id(nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None
         problem = "the id is empty. Fill it in, remove the row, or set dataset.id."
         raise nodes.fault(empty[0], column, problem)
     repeated = "GROUP BY 1 HAVING count(*) > 1 ORDER BY 3"
-    if twice := nodes.one(f"c{column}, min(row), max(row)", repeated):
+    if twice := nodes.one(f"{whole_sql(f'c{column}')}, min(row), max(row)", repeated):
         value, first, last = twice
         problem = (
             f"the duplicate id {value} is also in data row {first + 1:,}. Keep one row for each "
@@ -64,9 +65,11 @@ def looks_like_id(name: str) -> bool:
 
 def known_ids(nodes: Sheet, column: int, edges: Sheet) -> set[str]:
     """Those cells at the head of the edge file that the node column holds."""
-    cells = list({cell for row in edges.head for cell in row if cell is not None})
-    among_cells = f"WHERE c{column} IN (SELECT unnest(?::VARCHAR[]))"
-    return {cell for (cell,) in nodes.query(f"DISTINCT c{column}", among_cells, cells).fetchall()}
+    cells = {cell: whole(cell) for row in edges.head for cell in row if cell is not None}
+    ids = whole_sql(f"c{column}")
+    among_cells = f"WHERE {ids} IN (SELECT unnest(?::VARCHAR[]))"
+    found = set(nodes.query(f"DISTINCT {ids}", among_cells, list(cells.values())).fetchall())
+    return {cell for cell, id_ in cells.items() if (id_,) in found}
 
 
 def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:

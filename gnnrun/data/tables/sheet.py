@@ -54,7 +54,7 @@ class Sheet:
     def start_at(self, row: int, header: bool) -> None:
         self.first_row, self.has_header = row + header, header
         cells = self.head[row] if header else [None] * self.width
-        self.names = [cell or f"column {index + 1}" for index, cell in enumerate(cells)]
+        self.names = [cell or f"#{index + 1}" for index, cell in enumerate(cells)]
         rows = [cells] if header else self.head[row:]  # A title may have been wider.
         named = max(index + 1 for each in rows for index, cell in enumerate(each) if cell)
         beyond = ", ".join(f"c{index}" for index in range(named, self.width))
@@ -98,6 +98,16 @@ def folded(value: str) -> str:
     """The same for spellings of one name. Short codes, like the genotypes Aa and AA, keep case."""
     value = " ".join(unicodedata.normalize("NFKC", value).split())
     return value.casefold().removesuffix(".") if len(value) > 2 else value
+
+
+def whole(cell: str) -> str:
+    """In a column that has or had gaps, pandas writes 3 as 3.0."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
+
+
+def whole_sql(cell: str) -> str:
+    is_whole = f"suffix({cell}, '.0') AND regexp_full_match({cell}, '[0-9]+[.]0')"
+    return f"if({is_whole}, left({cell}, -2), {cell})"
 
 
 def matching(name: str, cells: Row) -> list[int]:

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from gnnrun.config import TableDataset
-from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, splits_from_masks
+from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL
+from gnnrun.data.masks import hold_out, splits_from_masks
 from gnnrun.data.tables.sheet import Sheet, folded
 from gnnrun.errors import GnnrunError, suggest
 
@@ -20,7 +21,7 @@ ROLES = {
     ),
 }
 FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
-HELD_OUT = 0.2
+MASKS = {TRAIN: {"trainmask"}, VAL: {"valmask", "validmask"}, TEST: {"testmask"}}
 FEW_CLASSES = 10
 
 
@@ -99,36 +100,30 @@ def read_split(
     nodes: Sheet, dataset: TableDataset, taken: set[int | None]
 ) -> tuple[np.ndarray | None, list[int], list[str]]:
     """The stored split if there is one, the columns that describe a split, and notes."""
-    columns = _split_columns(nodes, dataset, taken)
+    masks = {role: found[0] for role, names in MASKS.items() if (found := nodes.usual(names))}
+    roles = _role_column(nodes, dataset, taken)
+    columns = [*([] if roles is None else [roles]), *masks.values()]  # Never features.
     names = ", ".join(nodes.names[column] for column in columns)
     if not columns or dataset.split == "none":
         return None, columns, [f"{names}: left out"] if columns else []
-    if len(columns) == 1:
-        roles = _mapped(nodes, columns[0], ROLES, "train, val, test or empty").astype(np.int8)
+    if roles is None:
+        flags = {role: _mapped(nodes, c, FLAGS, "true or false") for role, c in masks.items()}
+        splits, notes = splits_from_masks(flags)
     else:
-        (roles,) = splits_from_masks(*(_mapped(nodes, c, FLAGS, "true or false") for c in columns))
-    note = f"{names}: split"
-    if VAL not in roles:
-        train = np.random.default_rng(0).permutation(np.flatnonzero(roles == TRAIN))
-        roles[train[: round(HELD_OUT * len(train))]] = VAL
-        note += f", with {HELD_OUT:.0%} of the training nodes held out for validation"
-    return roles[None], columns, [note]
+        splits = _mapped(nodes, roles, ROLES, "train, val, test or empty").astype(np.int8)[None]
+        notes = [] if VAL in splits else [hold_out(splits, TRAIN)]
+    return splits, columns, [f"{names}: split", *notes]
 
 
-def _split_columns(nodes: Sheet, dataset: TableDataset, taken: set[int | None]) -> list[int]:
-    """One column of roles, or three of flags, or none."""
-    if dataset.split not in (None, "none"):
-        return [nodes.column(str(dataset.split), "dataset.split")]
+def _role_column(nodes: Sheet, dataset: TableDataset, taken: set[int | None]) -> int | None:
+    if dataset.split is not None and dataset.split != "none":
+        return nodes.column(dataset.split, "dataset.split")
     found = nodes.usual({"split"}) + [
         column
         for column in nodes.usual({"set", "subset", "partition", "fold", "mask", "role", "dataset"})
         if {value.lower() for value in _distinct(nodes, column)[0]} <= ROLES.keys()
     ]
-    masks = [
-        nodes.usual(names) for names in ({"trainmask"}, {"valmask", "validmask"}, {"testmask"})
-    ]
-    flags = [columns[0] for columns in masks] if all(masks) else []
-    return [column for column in found if column not in taken][:1] or flags
+    return next((column for column in found if column not in taken), None)
 
 
 def _distinct(nodes: Sheet, column: int) -> tuple[list[str], np.ndarray]:
