@@ -241,7 +241,7 @@ def test_the_masks_that_are_given_are_honoured(given, sizes, frame):
 
 def test_postcodes_are_categories():
     graph = tables("id,topic,zip\n1,a,02139\n2,b,10001\n3,a,02139\n4,b,10001\n", "1,2\n")
-    assert graph.features.tolist() == [[1, 0], [0, 1]] * 2
+    assert graph.features.tolist() == [[0, 1], [1, 0]] * 2
 
 
 def test_numbers_named_as_categories():
