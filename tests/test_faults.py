@@ -137,6 +137,7 @@ def test_a_write_that_fails_half_way_leaves_no_half_file(command, cli):
     ("number", "runs"), [(signal.SIGINT, 2), (signal.SIGTERM, 2), (signal.SIGTERM, 1)]
 )
 def test_a_signal_stops_everything_and_prints_the_resume_command(number, runs, command):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
     with start(*ENDLESS, f"runs={runs}", "workers=2") as process:
         wait_for(Path("run/seed-0/unfinished.pt").exists)
         assert "Another gnnrun is working" in command("resume", "run", status=1)

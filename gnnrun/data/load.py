@@ -16,7 +16,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 
-CACHE_VERSION = 1  # Raise it when a reader or a transform changes what it produces.
+CACHE_VERSION = 2  # Raise it when a reader or a transform changes what it produces.
 
 
 class Reader(Protocol):
