@@ -8,6 +8,7 @@ from scipy import sparse
 from gnnrun.config import Dataset
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
 from gnnrun.data.structural import structural_features
+from gnnrun.ops.normalization import without_self_loops
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:
@@ -31,7 +32,7 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     # What follows are choices about the model, so they leave the fingerprint unchanged.
     fingerprint = digest(part for part in parts if part is not None)
     if dataset.drop_self_loops:
-        edges = edges - sparse.diags_array(edges.diagonal()).tocsr()
+        edges = without_self_loops(edges)
     if dataset.undirected:
         edges = edges.maximum(edges.T).tocsr()
     return _normalize(replace(graph, adjacency=edges, fingerprint=fingerprint), dataset.normalize)

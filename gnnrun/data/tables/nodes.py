@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gnnrun.config import TableDataset
-from gnnrun.data.tables.sheet import Sheet, bare, filled, matching, whole, whole_sql
+from gnnrun.data.tables.sheet import Sheet, bare, filled, matching, whole_sql
 from gnnrun.errors import GnnrunError
 
 ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
@@ -65,11 +65,10 @@ def looks_like_id(name: str) -> bool:
 
 def known_ids(nodes: Sheet, column: int, edges: Sheet) -> set[str]:
     """Those cells at the head of the edge file that the node column holds."""
-    cells = {cell: whole(cell) for row in edges.head for cell in row if cell is not None}
-    ids = whole_sql(f"c{column}")
-    among_cells = f"WHERE {ids} IN (SELECT unnest(?::VARCHAR[]))"
-    found = set(nodes.query(f"DISTINCT {ids}", among_cells, list(cells.values())).fetchall())
-    return {cell for cell, id_ in cells.items() if (id_,) in found}
+    cells = list({cell for row in edges.head for cell in row if cell is not None})
+    head = "(SELECT unnest(?::VARCHAR[]) AS cell)"
+    joined = f"JOIN {head} ON {whole_sql('cell')} = {whole_sql(f'c{column}')}"
+    return {cell for (cell,) in nodes.query("DISTINCT cell", joined, cells).fetchall()}
 
 
 def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:

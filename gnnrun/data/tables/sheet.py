@@ -100,12 +100,8 @@ def folded(value: str) -> str:
     return value.casefold().removesuffix(".") if len(value) > 2 else value
 
 
-def whole(cell: str) -> str:
-    """In a column that has or had gaps, pandas writes 3 as 3.0."""
-    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
-
-
 def whole_sql(cell: str) -> str:
+    """SQL that reads 3.0 as 3. pandas writes it so in a column that has or had gaps."""
     is_whole = f"suffix({cell}, '.0') AND regexp_full_match({cell}, '[0-9]+[.]0')"
     return f"if({is_whole}, left({cell}, -2), {cell})"
 
