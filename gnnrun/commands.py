@@ -77,7 +77,8 @@ def resume_command(arguments: Namespace) -> int:
 
 
 def report_command(arguments: Namespace) -> int:
-    from gnnrun.report.build import publish
+    from gnnrun.outputs import is_replaceable
+    from gnnrun.report.build import FILES, publish
     from gnnrun.results.folders import SWEEP, find_jobs, read_result
 
     roots, settings = _folders_and_settings(arguments, ["out"], several=True)
@@ -88,15 +89,21 @@ def report_command(arguments: Namespace) -> int:
     is_foreign = out.resolve() not in map(Path.resolve, roots) and (out / SWEEP).exists()
     if out.is_file() or is_foreign:
         raise GnnrunError(f"out={out} is a file, or another sweep's folder. Name a new folder.")
+    edited = [name for name in FILES if not is_replaceable(out / name)]
+    if edited and "out" in settings:
+        raise GnnrunError(
+            f"{out / edited[0]} holds something else than gnnrun wrote there. Choose another out=, "
+            "or delete the file."
+        )
     publish(results, out, open_console())
     return 0
 
 
 def predict_command(arguments: Namespace) -> int:
     tune_process()
-    from gnnrun.predict.command import DATASET_KEYS, predict
+    from gnnrun.predict.command import DATA_KEYS, predict
 
-    keys = ["out", "embeddings", *PLACEMENT_KEYS[1:], *DATASET_KEYS]
+    keys = ["out", "embeddings", *PLACEMENT_KEYS[1:], *DATA_KEYS]
     (folder,), settings = _folders_and_settings(arguments, keys, several=False)
     predict(folder, settings, arguments.trust_code, open_console())
     return 0

@@ -83,18 +83,30 @@ class LinqsDataset(HostedDataset):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NpzDataset(Dataset):
+class OwnDataset(Dataset):
+    """A graph whose numbers may have any size."""
+
+    scale: bool = True
+
+    @property
+    def scales_features(self) -> bool:
+        return self.scale and self.normalize == "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NpzDataset(OwnDataset):
     path: Path
 
 
 @dataclass(frozen=True, kw_only=True)
-class PygDataset(Dataset):
+class PygDataset(OwnDataset):
     _target_: str
+    scale: bool = False
     arguments: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableDataset(Dataset):
+class TableDataset(OwnDataset):
     nodes: Path
     edges: Path
     label: str
@@ -110,11 +122,23 @@ class TableDataset(Dataset):
     drop_dangling: bool
     encoding: str
     decimal: Literal["point", "comma"] | None
+    separator: str | None = None
+    keep: list[str] = field(default_factory=list)
+    sets: list[str] = field(default_factory=list)
+    vectors: list[str] = field(default_factory=list)
+    positions: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
     name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoSplit(Split):
+    seed: Whole = 0
+    fixed: bool = False
+    redraw_test: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -281,6 +305,11 @@ class Config(Session):
     trainer: Trainer
 
     @property
+    def spreads_labels(self) -> bool:
+        """Whether its predictions come from spreading known labels over the whole graph."""
+        return not self.model.trains or isinstance(self.postprocess, CorrectAndSmooth)
+
+    @property
     def metric(self) -> str:
         """The score that tables show and searches maximise."""
         monitor = self.stopping.monitor if isinstance(self.stopping, NoStopping) else "val_loss"
@@ -300,7 +329,7 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "csv": TableDataset,
     },
     "split": {
-        "auto": Split,
+        "auto": AutoSplit,
         "public": StoredSplit,
         "full": StoredSplit,
         "per_class": PerClassSplit,

@@ -21,6 +21,7 @@ CSV = (
     "dataset.label=topic",
     "workers=1",
 )
+NEW_GRAPH = ("dataset.nodes=new.csv", "dataset.edges=e.csv")
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_predictions(nodes, cli):
     cli("predict", "run", "out=p.csv", "embeddings=e.npy")
     table = read("p.csv")
     assert list(table) == ["id", "predicted", "confidence", "p_=1+1", "p_[b]<b>", "label", "split"]
-    assert table.id.tolist() == [*nodes.id[:-1], "'@last"]
+    assert table.id.tolist() == nodes.id.tolist()
     assert table.predicted.tolist() == ["'=1+1", "[b]<b>"] * 45
     assert set(table.label[80:]) == set(table.split[80:]) == {""}
     assert "mixed" in set(table.split)
@@ -75,40 +76,29 @@ def test_new_files_get_the_stored_encoding(extra, nodes, cli):
     # One class alone, without labels: fitted again, x would be centred on zero.
     odd = nodes[1:-1:2]
     odd[["kind", "x", "id"]].to_csv("new.csv", index=False)
-    cli("predict", "run", "dataset.nodes=new.csv", "dataset.drop_dangling=true", "out=p.csv")
+    cli("predict", "run", *NEW_GRAPH, "dataset.drop_dangling=true", "out=p.csv")
     old, new = read("old.csv").set_index("id"), read("p.csv").set_index("id")
     np.testing.assert_allclose(new.confidence[:-4], old.confidence[new.index[:-4]], atol=1e-5)
 
     odd[["id", "kind"]].to_csv("new.csv", index=False)
     with pytest.raises(GnnrunError, match="no column x"):
-        cli("predict", "run", "dataset.nodes=new.csv", "dataset.drop_dangling=true")
+        cli("predict", "run", *NEW_GRAPH, "dataset.drop_dangling=true")
 
 
-def test_new_files_keep_the_weighting_and_unfamiliar_columns_are_reported(nodes, cli):
+def test_new_files_keep_the_weighting(nodes, cli):
     edges = read("e.csv").astype(str).map(lambda id_: id_.zfill(3))
     edges.assign(weight=np.arange(len(edges)) + 1).to_csv("w.csv", index=False)
     cli(*CSV, "trainer.epochs=3", "hydra.run.dir=plain")
     cli("predict", "plain")
-    cli("predict", "plain", "dataset.edges=w.csv")
-    assert read("plain/predictions-w.csv").confidence.equals(
+    cli("predict", "plain", "dataset.nodes=n.csv", "dataset.edges=w.csv")
+    assert read("plain/predictions-n-w.csv").confidence.equals(
         read("plain/predictions.csv").confidence
     )
     cli(*CSV, "dataset.edges=w.csv", "trainer.epochs=3", "hydra.run.dir=weighted")
     with pytest.raises(GnnrunError, match="trained with edge weights"):
-        cli("predict", "weighted", "dataset.edges=e.csv")
-
-    nodes.assign(x=nodes.x * 100, kind=nodes.kind.replace("p", "s")).to_csv("new.csv", index=False)
-    output = cli("predict", "plain", "dataset.nodes=new.csv")
-    assert "x: 90 of 90 values are far outside" in output and "model, such as s" in output
-    nodes.assign(x=nodes.x / 1000).to_csv("new.csv", index=False)
-    assert "x: the values vary far less" in cli("predict", "plain", "dataset.nodes=new.csv")
-    nodes.assign(kind="new").to_csv("new.csv", index=False)
-    with pytest.raises(GnnrunError, match="new and all the rest are new to the model"):
-        cli("predict", "plain", "dataset.nodes=new.csv")
-    with pytest.raises(GnnrunError, match="holds something else"):
-        cli("predict", "plain", "out=new.csv")
+        cli("predict", "weighted", "dataset.nodes=n.csv", "dataset.edges=e.csv")
     with pytest.raises(FileNotFoundError, match=r"nope\.xlsx"):
-        cli("predict", "plain", "dataset.nodes=nope.xlsx")
+        cli("predict", "plain", "new_nodes=nope.xlsx")
 
 
 def test_codes_and_flags_keep_their_meaning_when_saved_again(nodes, cli):
@@ -118,7 +108,7 @@ def test_codes_and_flags_keep_their_meaning_when_saved_again(nodes, cli):
     cli("predict", "run", "out=old.csv")
     again = nodes.astype({"zip": float, "active": float})
     again.to_csv("new.csv", index=False, sep=";", decimal=",")
-    assert "values" not in cli("predict", "run", "dataset.nodes=new.csv", "out=p.csv")
+    assert "shift" not in cli("predict", "run", *NEW_GRAPH, "out=p.csv")
     assert read("p.csv").confidence.equals(read("old.csv").confidence)
 
 

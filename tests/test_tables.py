@@ -109,7 +109,10 @@ def test_edge_columns_by_name_or_position(edges):
 
 
 def test_the_edges_show_which_column_is_the_id():
-    graph = tables(",user_id,team_id,topic\n0,u1,t1,a\n1,u2,t1,b\n2,u3,t2,b\n", "u1,u3,2.5\n")
+    graph = tables(
+        ",user_id,team_id,topic\n0,u1,t1,a\n1,u2,t1,b\n2,u3,t2,b\n",
+        "u1,u3,2.5\nu1,u2,0.5\nu2,u3,1\n",
+    )
     assert graph.ids.tolist() == ["u1", "u2", "u3"]
     assert graph.adjacency[2, 0] == 2.5
 

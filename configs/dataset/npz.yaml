@@ -3,3 +3,4 @@ defaults: [_transforms, _self_]
 reader: npz
 name: ${file_name:path}
 path: ???
+scale: true  # Scale edge weights, and feature columns that differ in size by orders of magnitude.

@@ -3,4 +3,5 @@ defaults: [_transforms, _self_]
 reader: pyg
 _target_: ???
 name: ${class_name:_target_}  # Also passed to a class that takes a name, as Amazon does.
+scale: false  # Scale edge weights, and feature columns that differ in size by orders of magnitude.
 # Any further key, such as dataset.root or dataset.split, is passed to the class.

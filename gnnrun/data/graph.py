@@ -12,6 +12,7 @@ from gnnrun.config import MAX_CLASSES, MAX_EDGES, MAX_NODES
 from gnnrun.errors import GnnrunError
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Encoding: TypeAlias = dict[str, Any]  # What reading decided and fitted. It is stored with a run.
 UNLABELLED = -1
 UNUSED, TRAIN, VAL, TEST = range(4)
 SPARSE_BELOW = 0.15  # The density under which a sparse product beats a dense one.
@@ -25,10 +26,11 @@ class Graph:
     classes: list[str]
     splits: np.ndarray | None = None  # [stored splits, nodes] int8: UNUSED, TRAIN, VAL or TEST
     ids: np.ndarray | None = None  # [nodes] the source's own ids; None where they are 0, 1, ...
+    originals: np.ndarray | None = None  # [nodes] the node whose features each copies, or itself
     weighted: bool = False
     generated: bool = False
     notes: list[str] = field(default_factory=list)  # What reading did, for the user to check.
-    encoding: dict[str, Any] = field(default_factory=dict)  # What was fitted to the features.
+    encoding: Encoding = field(default_factory=dict)
     fingerprint: str = ""
 
     @property
@@ -86,6 +88,13 @@ def compact(features: Any) -> Matrix:
 
 def stored_values(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.data
+
+
+def spread_rows(rows: int, most: int) -> np.ndarray:
+    """All the rows or, if there are more than `most`, the same random ones each time."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def number_labels(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -2,21 +2,22 @@
 
 import hashlib
 import importlib
+import json
 import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol, cast, runtime_checkable
 
 from filelock import FileLock
 
 from gnnrun.config import Dataset, Session
 from gnnrun.data import cache
-from gnnrun.data.graph import Graph
+from gnnrun.data.graph import Encoding, Graph
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 
-CACHE_VERSION = 2  # Raise it when a reader or a transform changes what it produces.
+CACHE_VERSION = 3  # Raise it when a reader or a transform changes what it produces.
 
 
 class Reader(Protocol):
@@ -28,38 +29,58 @@ class Reader(Protocol):
     def read(self, dataset: Dataset, files: list[Path], data_dir: Path) -> Graph: ...
 
 
+@runtime_checkable
+class Rereader(Protocol):
+    """A reader that decides how to use the files, and records that in the graph's encoding."""
+
+    def reread(
+        self, dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding
+    ) -> Graph:
+        """The graph as it was read when `encoding` was made, whatever `read` would decide now."""
+
+
 class GraphKeeper:
     """Holds the last graph, as consecutive seeds and jobs usually share one."""
 
     def __init__(self) -> None:
-        self._kept: tuple[Dataset, Path, Graph] | None = None
+        self._kept: tuple[Dataset, Path, Encoding | None, Graph] | None = None
 
-    def load(self, dataset: Dataset, session: Session) -> Graph:
-        if self._kept is None or self._kept[:2] != (dataset, session.data_dir):
-            self.forget()
-            graph = load_graph(dataset, session.data_dir, session.cache_dir)
-            self._kept = dataset, session.data_dir, graph
-        return self._kept[2]
+    def load(self, dataset: Dataset, session: Session, encoding: Encoding | None = None) -> Graph:
+        kept = self._kept
+        is_same = kept is not None and kept[:2] == (dataset, session.data_dir)
+        if kept is None or not is_same or encoding not in (kept[2], kept[3].encoding):
+            kept = self._kept = None  # Free its memory first.
+            graph = load_graph(dataset, session.data_dir, session.cache_dir, encoding)
+            kept = self._kept = dataset, session.data_dir, encoding, graph
+        return kept[3]
 
     def forget(self) -> None:
         self._kept = None
 
 
-def load_graph(dataset: Dataset, data_dir: Path, cache_dir: Path) -> Graph:
+def load_graph(
+    dataset: Dataset, data_dir: Path, cache_dir: Path, encoding: Encoding | None = None
+) -> Graph:
+    """With the `encoding` that a run has stored, the graph is read as that run read it."""
     reader = cast(Reader, importlib.import_module(f"gnnrun.data.readers.{dataset.reader}"))
     files = reader.locate(dataset, data_dir)
     identity = repr((replace(dataset, mmap=False), [str(path.resolve()) for path in files]))
-    folder = cache_dir / f"{dataset.reader}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    folder = cache_dir / f"{dataset.reader}-{_short_hash(identity)}"
     stats = [path.stat() for path in files]
     stamp = repr([CACHE_VERSION, *((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats)])
 
     graph = cache.read(folder, stamp, dataset.mmap)
+    if not isinstance(reader, Rereader):
+        encoding = None
+    if encoding is not None and (graph is None or graph.encoding != encoding):
+        folder = folder.with_name(f"{folder.name}-{_short_hash(json.dumps(encoding))}")
+        graph = cache.read(folder, stamp, dataset.mmap)
     if graph is None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold private data.
         with FileLock(folder / "build.lock"):
             graph = cache.read(folder, stamp, dataset.mmap)  # Built while we waited, perhaps.
             if graph is None:
-                built = prepare(_read(reader, dataset, files, data_dir), dataset)
+                built = prepare(_read(reader, dataset, files, data_dir, encoding), dataset)
                 cache.write(folder, built, stamp)
                 del built  # Read it back, so that the first run gets what later ones will.
                 graph = cache.read(folder, stamp, dataset.mmap)
@@ -69,8 +90,16 @@ def load_graph(dataset: Dataset, data_dir: Path, cache_dir: Path) -> Graph:
     return replace(graph, generated=True) if marked else graph
 
 
-def _read(reader: Reader, dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _read(
+    reader: Reader, dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding | None
+) -> Graph:
     try:
+        if encoding is not None and isinstance(reader, Rereader):
+            return reader.reread(dataset, files, data_dir, encoding)
         return reader.read(dataset, files, data_dir)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         where = files[0] if len(files) == 1 else files[0].parent if files else dataset.name

@@ -1,5 +1,6 @@
 """A source's own training, validation and test masks -> `Graph.splits`."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +10,38 @@ from gnnrun.errors import GnnrunError
 
 HELD_OUT = 0.2
 ROLE_NAMES = {TRAIN: "training", VAL: "validation", TEST: "test"}
+ROLE_WORDS = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
+    **dict.fromkeys(("test", "testing"), TEST),
+}
+_KINDS = "masks?|idx|index|indices|ids?|nodes|set|split|flag"
+_MASK_NAME = re.compile(rf"(?:is|in|{_KINDS})?_?({'|'.join(ROLE_WORDS)})_?(?:{_KINDS})?")
+
+
+def mask_role(name: str) -> int | None:
+    """The role that a name such as train_mask, is_test or idx_val stands for."""
+    match = _MASK_NAME.fullmatch(name.lower())
+    return ROLE_WORDS[match[1]] if match else None
+
+
+def as_mask(array: np.ndarray, name: str, nodes: int) -> np.ndarray:
+    """A mask, from one or from the indices of its nodes. Either may have a row for each split."""
+    is_flags = array.dtype == bool or np.isin(array, (0, 1)).all()
+    if array.ndim == 2 and array.shape[1] != nodes == array.shape[0] and is_flags:
+        return array.T
+    if array.ndim in (1, 2) and is_flags and (array.shape[-1] == nodes or array.shape[-1] > 2):
+        return array
+    is_whole = array.ndim in (1, 2) and array.dtype.kind in "iuf" and not (array % 1).any()
+    if not is_whole or (array.size and not 0 <= array.min() <= array.max() < nodes):
+        raise GnnrunError(
+            f"{name} is neither a mask nor indices of the {nodes:,} nodes. Give true or false for "
+            "each node, or node numbers that start from 0."
+        )
+    indices = np.atleast_2d(array.T if array.shape[1:] == (1,) else array).astype(np.int64)
+    mask = np.zeros((len(indices), nodes), bool)
+    np.put_along_axis(mask, indices, True, axis=1)
+    return mask
 
 
 def splits_from_masks(masks: Mapping[int, np.ndarray]) -> tuple[np.ndarray, list[str]]:

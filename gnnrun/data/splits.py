@@ -1,14 +1,16 @@
 """Which nodes train, validate and test. A split never depends on the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gnnrun import config
+from gnnrun.data.copies import find_copies
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, Graph, digest
 from gnnrun.errors import GnnrunError
 
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+AUTO_TRAIN, AUTO_VAL = 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,15 @@ def draw_split(graph: Graph, split: config.Split, seed: int) -> NodeSplit:
     split = _resolve(graph, split)
     if isinstance(split, config.StoredSplit):
         parts = _stored(graph, split, seed)
+    elif isinstance(split, config.AutoSplit):
+        parts = _one_test_set(graph, split, seed)
     elif isinstance(split, config.TorchSplit):
         parts = _per_class_by_torch(graph, split.seed)
     elif isinstance(split, config.PerClassSplit):
-        parts = _per_class(graph, split, _shuffled(graph, split, seed))
+        parts = _per_class(graph, split, _shuffled(graph, split.seed, _draw(split, seed)))
     else:
         assert isinstance(split, config.RatioSplit)
-        parts = _ratio(graph, split, _shuffled(graph, split, seed))
+        parts = _ratio(graph, split, _shuffled(graph, split.seed, _draw(split, seed)))
     train, val, test = (np.sort(nodes[graph.labels[nodes] != UNLABELLED]) for nodes in parts)
     for name, nodes in (("training", train), ("test", test)):
         if len(nodes) == 0:
@@ -45,6 +49,18 @@ def draw_split(graph: Graph, split: config.Split, seed: int) -> NodeSplit:
     return NodeSplit(train, val, test)
 
 
+def never_tested(graph: Graph) -> np.ndarray:
+    """Labelled nodes that `split=auto` tests with no seed, and no two of which are copies."""
+    originals = find_copies(graph.features, graph.labels)
+    if graph.splits is None:
+        auto = config.AutoSplit(name="auto")
+        nodes = np.concatenate(_one_test_set(replace(graph, originals=originals), auto, 0)[:2])
+    else:
+        is_known = np.isin(graph.splits[0], [TRAIN, VAL]) & (graph.labels != UNLABELLED)
+        nodes = np.flatnonzero(is_known & (graph.splits != TEST).all(axis=0))
+    return nodes if originals is None else nodes[np.unique(originals[nodes], return_index=True)[1]]
+
+
 def describe_split(graph: Graph, split: config.Split) -> str:
     split = _resolve(graph, split)
     if isinstance(split, config.StoredSplit):
@@ -52,6 +68,11 @@ def describe_split(graph: Graph, split: config.Split) -> str:
             return split.name
         which = "one per run" if split.index is None else f"number {split.index}"
         return f"{split.name} ({len(graph.splits)} stored, {which})"
+    if isinstance(split, config.AutoSplit):
+        drawn = (
+            "one fixed stratified 60/20/20" if split.fixed else "stratified 60/20/20, one test set"
+        )
+        return drawn if graph.originals is None else f"{drawn}, copies together"
     if isinstance(split, config.PerClassSplit):
         val = f"{split.val} per class" if split.val_per_class else split.val
         sizes = f"{split.train} per class/{val}/{split.test}"
@@ -67,12 +88,25 @@ def describe_split(graph: Graph, split: config.Split) -> str:
 
 
 def _resolve(graph: Graph, split: config.Split) -> config.Split:
-    if split.name != "auto":
+    if not isinstance(split, config.AutoSplit):
         return split
     if graph.splits is not None:
-        return config.StoredSplit(name="public", index=None)
+        if split.seed:
+            raise GnnrunError(
+                "This dataset has a split of its own, so split.seed has no effect. Remove it, or "
+                "choose split=ratio."
+            )
+        return config.StoredSplit(name="public", index=0 if split.fixed else None)
+    if not split.redraw_test:
+        return split
     return config.RatioSplit(
-        name="ratio", seed=0, fixed=False, cycle=None, train=0.6, val=0.2, stratified=True
+        name="ratio",
+        train=AUTO_TRAIN,
+        val=AUTO_VAL,
+        stratified=True,
+        seed=split.seed,
+        fixed=split.fixed,
+        cycle=None,
     )
 
 
@@ -90,27 +124,55 @@ def _stored(graph: Graph, split: config.StoredSplit, seed: int) -> Parts:
     return np.flatnonzero(train), np.flatnonzero(roles == VAL), np.flatnonzero(roles == TEST)
 
 
-def _shuffled(graph: Graph, split: config.RandomSplit, seed: int) -> np.ndarray:
-    draw = 0 if split.fixed else seed % split.cycle if split.cycle else seed
-    rng = np.random.default_rng([split.seed, draw])
+def _draw(split: config.RandomSplit, seed: int) -> int:
+    return 0 if split.fixed else seed % split.cycle if split.cycle else seed
+
+
+def _shuffled(graph: Graph, split_seed: int, draw: int) -> np.ndarray:
+    rng = np.random.default_rng([split_seed, draw])
     return rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
 
 
-def _rank_in_group(groups: np.ndarray) -> np.ndarray:
-    """For each entry, how many earlier entries share its group."""
-    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+def _rank_in_group(groups: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+    """For each entry, the number of earlier entries in its group, or the sum of their `sizes`."""
+    order = np.argsort(groups, kind="stable")
+    ordered = np.ones(len(groups), np.int64) if sizes is None else sizes[order]
+    before = ordered.cumsum() - ordered
     rank = np.empty(len(groups), np.int64)
-    rank[order] = np.arange(len(groups)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    rank[order] = before - before[groups[order].searchsorted(groups[order])]
     return rank
+
+
+def _ends(train: float, val: float, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ranks at which training and validation end, in groups of `size` nodes."""
+    train_end = np.maximum(1, np.round(train * size))  # The rarest class still trains.
+    return train_end, np.maximum(train_end, np.round((train + val) * size))
 
 
 def _ratio(graph: Graph, split: config.RatioSplit, nodes: np.ndarray) -> Parts:
     groups = graph.labels[nodes] if split.stratified else np.zeros(len(nodes), np.int64)
-    rank, size = _rank_in_group(groups), np.bincount(groups)[groups]
-    train_end = np.maximum(1, np.round(split.train * size))  # The rarest class still trains.
-    val_end = np.maximum(train_end, np.round((split.train + split.val) * size))
+    rank = _rank_in_group(groups)
+    train_end, val_end = _ends(split.train, split.val, np.bincount(groups)[groups])
     is_train, is_test = rank < train_end, rank >= val_end
     return nodes[is_train], nodes[~is_train & ~is_test], nodes[is_test]
+
+
+def _one_test_set(graph: Graph, split: config.AutoSplit, seed: int) -> Parts:
+    """Stratified. The first draw sets the test nodes aside, and each seed divides the others.
+    Copies go where their original goes."""
+    labels, labelled = graph.labels, np.flatnonzero(graph.labels != UNLABELLED)
+    originals = np.arange(graph.num_nodes) if graph.originals is None else graph.originals
+    sizes = np.bincount(originals[labelled], minlength=graph.num_nodes)
+    train_end, val_end = _ends(AUTO_TRAIN, AUTO_VAL, np.bincount(labels[originals[labelled]]))
+    roles = np.full(graph.num_nodes, VAL)
+    nodes = _shuffled(graph, split.seed, 0)
+    nodes = nodes[sizes[nodes] > 0]
+    roles[nodes[_rank_in_group(labels[nodes], sizes[nodes]) >= val_end[labels[nodes]]]] = TEST
+    nodes = _shuffled(graph, split.seed, 0 if split.fixed else seed)
+    nodes = nodes[(sizes[nodes] > 0) & (roles[nodes] != TEST)]
+    roles[nodes[_rank_in_group(labels[nodes], sizes[nodes]) < train_end[labels[nodes]]]] = TRAIN
+    train, val, test = (labelled[roles[originals[labelled]] == role] for role in (TRAIN, VAL, TEST))
+    return train, val, test
 
 
 def _per_class(graph: Graph, split: config.PerClassSplit, nodes: np.ndarray) -> Parts:

@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import Dataset
+from gnnrun.config import Dataset, TableDataset
+from gnnrun.data.copies import find_copies
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
-from gnnrun.data.structural import structural_features
+from gnnrun.data.structural import landmarks, structural_features
+from gnnrun.errors import GnnrunError
 from gnnrun.ops.normalization import without_self_loops
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:
-    if graph.num_features == 0:
-        features = structural_features(graph.adjacency, graph.node_ids)
-        note = f"no features: using {features.shape[1]} structural ones, for degree and position"
-        graph = replace(graph, features=features, notes=[*graph.notes, note])
+    has_features = graph.num_features > 0
+    if has_features and isinstance(dataset, TableDataset) and not dataset.positions:
+        raise GnnrunError("dataset.positions applies to graphs without features. Remove it.")
+    if not has_features:
+        graph = _with_structural_features(graph, dataset)
     graph = replace(graph, features=compact(graph.features))
     if not isinstance(graph.features, np.ndarray):
         graph.features.sum_duplicates()  # A stored CSR matrix may repeat an entry.
@@ -27,6 +30,8 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
 
         component = connected_components(graph.adjacency, connection="weak")[1]
         graph = _subgraph(graph, component == np.bincount(component).argmax())
+    if has_features and graph.splits is None:
+        graph = replace(graph, originals=find_copies(graph.features, graph.labels))
     edges = graph.adjacency
     parts = (graph.features, edges, graph.labels, graph.splits, graph.ids)
     # What follows are choices about the model, so they leave the fingerprint unchanged.
@@ -36,6 +41,17 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if dataset.undirected:
         edges = edges.maximum(edges.T).tocsr()
     return _normalize(replace(graph, adjacency=edges, fingerprint=fingerprint), dataset.normalize)
+
+
+def _with_structural_features(graph: Graph, dataset: Dataset) -> Graph:
+    positions = not isinstance(dataset, TableDataset) or dataset.positions
+    features = structural_features(graph.adjacency, graph.node_ids, positions)
+    encoding = graph.encoding
+    if positions and isinstance(dataset, TableDataset) and "landmarks" not in encoding:
+        encoding = encoding | {"landmarks": landmarks(graph.adjacency, graph.node_ids)}
+    purpose = "degree and position" if positions else "degree"
+    note = f"no features: using {features.shape[1]} structural ones, for {purpose}"
+    return replace(graph, features=features, notes=[*graph.notes, note], encoding=encoding)
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:

@@ -11,9 +11,11 @@ from gnnrun.errors import GnnrunError
 COLUMN_KEYS = ("label", "id", "source", "target", "weight", "split", "name")
 TEXT_KEYS = {
     *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
+    "dataset.separator",
     *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
 }
-TEXT_LIST_KEYS = ("dataset.ignore", "dataset.categorical", "dataset.unlabelled")
+COLUMN_LIST_KEYS = ("ignore", "keep", "categorical", "sets", "vectors", "unlabelled")
+TEXT_LIST_KEYS = tuple(f"dataset.{key}" for key in COLUMN_LIST_KEYS)
 HONOURED_HYDRA_KEYS = re.compile(r"hydra[./](run|sweep|sweeper|launcher|searchpath)\b")
 # Hydra's own spellings get our ready configs, without which Optuna would minimise the score.
 ALIASES = {
@@ -54,7 +56,9 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
             items = value.removeprefix("[").removesuffix("]").split(",")
             value = f"[{','.join(_quote(item.strip()) for item in items if item.strip())}]"
         elif name in text_keys and equals:
-            is_list = sweep and name.startswith("dataset.") and not Path(value).exists()
+            is_list = (
+                sweep and name.startswith("dataset.") and value != "," and not Path(value).exists()
+            )
             value = ",".join(map(_quote, value.split(",") if is_list else [value]))
         quoted.append(key + equals + value)
     return quoted

@@ -55,7 +55,7 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.pool.close()
 
-    def prepare(self, job: Job) -> tuple[Config, Graph, list[str]]:
+    def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
         from gnnrun.training.devices import available_devices
 
@@ -63,7 +63,8 @@ class Runner:
             raise GnnrunError(job.invalid)
         config = config_of(job, self.changes)
         devices = available_devices(config.device)
-        graph = self.graphs.load(config.dataset, config)
+        encoding = folders.read_encoding(folder, job) if folder else None
+        graph = self.graphs.load(config.dataset, config, encoding)
         attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
@@ -107,15 +108,15 @@ class Runner:
             return []
         from gnnrun.training.workload import likely_bytes
 
-        config, graph, devices = self.prepare(job)
+        config, graph, devices = self.prepare(job, folder)
         keep_code(config, folder)
-        write_job(folder, job)
-        if graph.encoding:
+        if graph.encoding:  # Before the job, which would say that the data has been read.
             folders.write_record(folder / folders.ENCODING, graph.encoding)
+        write_job(folder, job)
         size = likely_bytes(config, graph)
         label += " (generated data)" if graph.generated else ""
         return [
-            Task(label, config, seed, graph.fingerprint, job.threads, size, devices)
+            Task(label, config, seed, graph.fingerprint, graph.encoding, job.threads, size, devices)
             for seed in unfinished
         ]
 

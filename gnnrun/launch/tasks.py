@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.config import Config
+from gnnrun.data.graph import Encoding
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, explain
 from gnnrun.results.folders import SeedFolder
@@ -27,6 +28,7 @@ class Task:
     config: Config
     folder: SeedFolder
     fingerprint: str
+    encoding: Encoding
     threads: int
     likely_bytes: int
     devices: list[str]
@@ -52,7 +54,7 @@ def perform(
             report(progress)
 
     try:
-        graph = graphs.load(task.config.dataset, task.config)
+        graph = graphs.load(task.config.dataset, task.config, task.encoding)
         if graph.fingerprint != task.fingerprint:
             raise GnnrunError(
                 "The dataset's files changed during the run. Restore them and resume."

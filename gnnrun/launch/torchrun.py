@@ -31,17 +31,17 @@ def run_in_team(composer: Composer, overrides: Sequence[str]) -> Result | None:
             write_job(folder, job)
             yield folder
 
-    return _train(job, {}, open_folder)
+    return _train(job, None, {}, open_folder)
 
 
 def resume_in_team(folder: Path, changes: Mapping[str, Any], trusted: bool) -> Result | None:
     job = folders.read_job(folder)
     reopen(job, folder, trusted)
-    return _train(job, changes, lambda display: sessions.held(folder, display))
+    return _train(job, folder, changes, lambda display: sessions.held(folder, display))
 
 
 def _train(
-    job: Job, changes: Mapping[str, Any], open_folder: Callable[[Display], Any]
+    job: Job, stored: Path | None, changes: Mapping[str, Any], open_folder: Callable[[Display], Any]
 ) -> Result | None:
     if job.config["sampler"]["name"] != "neighbor":
         raise GnnrunError(
@@ -51,7 +51,7 @@ def _train(
     with joined_team(devices[0].startswith("cuda")) as team, ExitStack() as stack:
         display = Display(quiet=not team.leads)
         runner = stack.enter_context(Runner(display, changes))
-        runner.prepare(job)
+        runner.prepare(job, stored)
         folder, tasks = Path(), []
         if team.leads:
             folder = stack.enter_context(open_folder(display))

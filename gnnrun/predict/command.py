@@ -1,109 +1,81 @@
 """`gnnrun predict`: every seed's model on every node, averaged."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 from rich.console import Console
 
-from gnnrun.config import Config, TableDataset
-from gnnrun.data.graph import UNLABELLED, Graph
-from gnnrun.data.load import load_graph
-from gnnrun.data.splits import NodeSplit, draw_split
-from gnnrun.data.tables.assembly import read_tables
-from gnnrun.data.tables.sheet import folded
-from gnnrun.data.transforms import prepare
-from gnnrun.errors import GnnrunError
-from gnnrun.experiment import running
-from gnnrun.launch.jobs import config_of, reopen, require_same_data
+from gnnrun.config import Config
+from gnnrun.data.graph import UNLABELLED
+from gnnrun.data.shift import find_shifts
+from gnnrun.data.tables.later import Additions
+from gnnrun.data.tables.sheet import matching
+from gnnrun.errors import GnnrunError, suggest
+from gnnrun.files import sha256
+from gnnrun.launch.jobs import config_of, reopen
 from gnnrun.launch.own_model import require_same_code
-from gnnrun.predict import output
+from gnnrun.outputs import free_name
+from gnnrun.predict import graphs, output
+from gnnrun.predict.chances import Chances, restored
+from gnnrun.predict.graphs import Target
 from gnnrun.report.console import say
 from gnnrun.results import folders
 from gnnrun.results.records import Result
-from gnnrun.training import checkpoints
-from gnnrun.training.classifier import Classifier
-from gnnrun.training.devices import available_devices
 
-FILE_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
+GRAPH_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
+ADDITION_KEYS = ("new_nodes", "new_edges", "new_features")
 READING_KEYS = ("id", "source", "target", "weight", "drop_dangling", "encoding", "decimal")
-DATASET_KEYS = [*FILE_KEYS, *(f"dataset.{key}" for key in (*READING_KEYS, "path"))]
+DATA_KEYS = [
+    *ADDITION_KEYS,
+    "allow_shift",
+    *GRAPH_KEYS,
+    *(f"dataset.{key}" for key in (*READING_KEYS, "separator", "path")),
+]
 
 
-def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Console) -> None:
-    new_files = [Path(settings[key]).stem for key in FILE_KEYS if key in settings]
-    outputs = {"out": folder / f"{'-'.join(['predictions', *new_files])}.csv"}
-    outputs |= {key: Path(settings[key]).expanduser() for key in output.SUFFIXES if key in settings}
-    changes = {key: value for key, value in settings.items() if key not in outputs}
+def predict(folder: Path, settings: Mapping[str, str], trusted: bool, console: Console) -> None:
+    def paths(*keys: str) -> dict[str, Path]:
+        return {key: Path(settings[key]).expanduser() for key in keys if key in settings}
+
+    files, outputs = paths(*GRAPH_KEYS, *ADDITION_KEYS), paths(*output.SUFFIXES)
+    own_keys = (*outputs, *ADDITION_KEYS, "allow_shift")
+    changes = {key: value for key, value in settings.items() if key not in own_keys}
     result = _stored_result(folder)
     reopen(result, folder, trusted)
-    config = _checked_config(result, changes, outputs)
+    config = config_of(result, {"device": "auto", **changes})
+    _check_request(result, config, files, outputs)
     require_same_code(config, folder)
+    source = " ".join(sha256(path) for path in files.values())
+    name = "-".join(["predictions", *(path.stem for path in files.values())])
+    outputs.setdefault("out", free_name(folder / f"{name}.csv", source))
 
-    if new_files:
-        graph, known = _new_graph(folder, result, config)
-        for note in graph.notes:
-            say(console, note, "yellow")
-    else:
-        graph, known = _same_graph(result, config)
-    nodes, roles = np.arange(graph.num_nodes), None
-    # On a new graph, a model that reads labels may read all that are given.
-    all_labelled = NodeSplit(nodes[graph.labels != UNLABELLED], nodes[:0], nodes[:0])
-    chances = np.zeros((graph.num_nodes, len(graph.classes)), np.float32)
-    for run in result.runs:
-        split = all_labelled if new_files else draw_split(graph, config.split, run.seed)
-        seed = folders.SeedFolder(folder, run.seed)
-        with running(config, available_devices(config.device)[0], run.threads) as device:
-            classifier = _restored(config, graph, split, device, seed)
-            chances += _chances(classifier) / len(result.runs)
-            if "embeddings" in outputs and run is result.runs[0] and classifier.inference:
-                embeddings = classifier.inference.embeddings(nodes, classifier.shown_at_test)
-                output.write_embeddings(outputs["embeddings"], graph, embeddings.cpu().numpy())
-                say(console, f"Embeddings, from seed {run.seed}: {outputs['embeddings']}")
-        own = np.full(graph.num_nodes, "", object)
-        if not new_files:
-            own[split.train], own[split.val], own[split.test] = "train", "val", "test"
-        roles = own if roles is None else np.where(roles == own, own, "mixed")
+    target = _target(folder, result, config, files)
+    for note in [*target.notes, *_shift_notes(target, config, settings.get("allow_shift"))]:
+        say(console, note, "yellow")
+    for path in outputs.values():
+        output.require_room(path, target.graph)
+    with TemporaryDirectory() as scratch:
+        chances, roles = _run_seeds(folder, result, config, target, outputs, Path(scratch, "all"))
+        escaped = output.write_predictions(outputs["out"], target, chances, roles, source)
+        score = _score_new(folder, result, config, target, chances, Path(scratch, "new"))
 
-    assert roles is not None
-    output.write_predictions(outputs["out"], graph, chances, known, roles)
-    seeds, what = len(result.runs), "generated nodes" if graph.generated else "nodes"
-    source = f"the mean of {seeds} seeds" if seeds > 1 else f"seed {result.runs[0].seed}"
-    say(console, f"Predictions for {graph.num_nodes:,} {what}, from {source}: {outputs['out']}")
-
-
-def _checked_config(result: Result, changes: dict[str, str], outputs: dict[str, Path]) -> Config:
-    stored, config = config_of(result, {}), config_of(result, {"device": "auto", **changes})
-    values = [*vars(stored.dataset).values(), *vars(config.dataset).values()]
-    output.check_destinations(outputs, [value for value in values if isinstance(value, Path)])
-    if "embeddings" in outputs and not config.model.trains:
-        raise GnnrunError(f"{result.model} learns no embeddings. Remove embeddings=.")
-    reads_matrix = isinstance(getattr(stored.dataset, "features", None), Path)
-    if reads_matrix and "dataset.nodes" in changes and "dataset.features" not in changes:
-        raise GnnrunError("The model also reads a matrix. Add dataset.features=FILE.")
-    return config
-
-
-def _chances(classifier: Classifier) -> np.ndarray:
-    split = classifier.split
-    logits = classifier.logits(np.arange(classifier.graph.num_nodes), classifier.shown_at_test)
-    if classifier.config.model.tests_with_val_labels and len(split.val):  # As they were validated.
-        logits[split.val] = classifier.logits(split.val, split.train)
-    if not logits.isfinite().all():
-        raise GnnrunError("Some predictions are not finite. Check the features for extreme values.")
-    return logits.softmax(dim=1).numpy()
-
-
-def _same_graph(result: Result, config: Config) -> tuple[Graph, np.ndarray]:
-    graph = load_graph(config.dataset, config.data_dir, config.cache_dir)
-    tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
-    require_same_data(result, graph, tip if isinstance(config.dataset, TableDataset) else "")
-    return graph, _label_texts(graph)
-
-
-def _label_texts(graph: Graph) -> np.ndarray:
-    return np.array([*graph.classes, ""], object)[graph.labels]  # UNLABELLED picks the last.
+    graph, seeds = target.graph, len(result.runs)
+    if "embeddings" in outputs:
+        say(console, f"Embeddings, from seed {result.runs[0].seed}: {outputs['embeddings']}")
+    what = "generated nodes" if graph.generated else "nodes"
+    whose = f"the mean of {seeds} seeds" if seeds > 1 else f"seed {result.runs[0].seed}"
+    say(console, f"Predictions for {graph.num_nodes:,} {what}, from {whose}: {outputs['out']}")
+    if escaped:
+        note = (
+            f"Text that a spreadsheet would run, such as {min(escaped)}, is escaped with a leading "
+            "apostrophe. out=FILE.xlsx and out=FILE.parquet keep it as it is."
+        )
+        say(console, note, "yellow")
+    if score:
+        say(console, score)
 
 
 def _stored_result(folder: Path) -> Result:
@@ -122,41 +94,117 @@ def _stored_result(folder: Path) -> Result:
     return result
 
 
-def _new_graph(folder: Path, result: Result, config: Config) -> tuple[Graph, np.ndarray]:
-    """The graph under the stored encoding and classes, and each node's label as its file has it."""
-    if not isinstance(config.dataset, TableDataset):
-        raise GnnrunError("New node and edge files need a model that was trained with dataset=csv.")
-    assert result.data is not None
-    graph = read_tables(config.dataset, folders.read_encoding(folder))
-    known = _label_texts(graph)
-    index = {folded(name): position for position, name in enumerate(result.data.classes)}
-    stored_class = [index.get(folded(name), UNLABELLED) for name in graph.classes]
-    labels = np.array([*stored_class, UNLABELLED])[graph.labels]
-    spreads_labels = not config.model.trains or config.postprocess.name != "none"
-    if spreads_labels and (labels == UNLABELLED).all():
+def _check_request(
+    result: Result, config: Config, files: Mapping[str, Path], outputs: Mapping[str, Path]
+) -> None:
+    stored = config_of(result, {}).dataset
+    values = [*vars(stored).values(), *vars(config.dataset).values(), *files.values()]
+    output.check_destinations(outputs, [value for value in values if isinstance(value, Path)])
+    if "embeddings" in outputs and not config.model.trains:
+        raise GnnrunError(f"{result.model} learns no embeddings. Remove embeddings=.")
+    if files.keys().isdisjoint(GRAPH_KEYS):
+        return
+    if not files.keys().isdisjoint(ADDITION_KEYS):
         raise GnnrunError(
-            f"This run spreads labels, and {config.dataset.nodes} has none. Label some nodes."
+            "new_nodes= and new_edges= add to the training graph, and dataset.nodes= and "
+            "dataset.edges= replace it. Give one pair or the other."
         )
-    every_node = replace(config.dataset, labelled_only=False, largest_component=False)
-    graph = prepare(replace(graph, labels=labels, classes=result.data.classes), every_node)
-    if graph.num_features != result.data.features:
+    if not files.keys() >= {"dataset.nodes", "dataset.edges"}:
         raise GnnrunError(
-            f"The new files give {graph.num_features:,} features, and the model reads "
-            f"{result.data.features:,}. Check dataset.features."
+            "A replacement graph needs both dataset.nodes=FILE and dataset.edges=FILE. To add to "
+            "the training graph, give new_nodes=FILE new_edges=FILE."
         )
-    return graph, known
+    reads_matrix = isinstance(getattr(stored, "features", None), Path)
+    if reads_matrix != ("dataset.features" in files):
+        remedy = "also reads a matrix. Add" if reads_matrix else "reads no matrix. Remove"
+        raise GnnrunError(f"The model {remedy} dataset.features=FILE.")
 
 
-def _restored(
-    config: Config, graph: Graph, split: NodeSplit, device: torch.device, seed: folders.SeedFolder
-) -> Classifier:
-    classifier = Classifier(config, graph, split, device)
-    if classifier.inference is not None:
-        try:
-            classifier.inference.model.load_state_dict(checkpoints.load(seed.checkpoint))
-        except RuntimeError as error:
+def _target(folder: Path, result: Result, config: Config, files: Mapping[str, Path]) -> Target:
+    if not files:
+        return graphs.own_graph(folder, result, config)
+    # Settings such as dataset.source describe the new files, and not those of training.
+    stored = replace(config, dataset=config_of(result, {}).dataset)
+    if "dataset.nodes" in files:
+        return graphs.other_graph(folder, result, stored, config)
+    additions = Additions(*(files.get(key) for key in ADDITION_KEYS))
+    return graphs.grown_graph(folder, result, stored, config, additions)
+
+
+def _shift_notes(target: Target, config: Config, allow_shift: str | None) -> list[str]:
+    """Stop at a large shift that the user has not allowed, and describe the others."""
+    if target.trained_profile is None or not config.model.trains:
+        if allow_shift is not None:
             raise GnnrunError(
-                f"{seed.checkpoint} does not fit the model. If that is a class of your own, "
-                "restore the code that it was trained with."
-            ) from error
-    return classifier
+                "allow_shift has no effect, as no new features are tested. Remove it."
+            )
+        return []
+    columns, allowed = list(target.trained_profile), set()
+    for name in filter(None, (allow_shift or "").strip("[]").split(",")):
+        if not (places := matching(name.strip(), columns)):
+            raise GnnrunError(f"allow_shift: no column {name} is tested. {suggest(name, columns)}")
+        allowed |= {columns[place] for place in places}
+    shifts = find_shifts(target.trained_profile, target.graph.encoding["profile"])
+    if stopping := [each for each in shifts if each.is_large and each.column not in allowed]:
+        found = "; ".join(f"{each.column} has {each.description}" for each in stopping)
+        names = ",".join([*sorted(allowed), *(each.column for each in stopping)])
+        raise GnnrunError(
+            f"The new data is unlike the training data: {found}. Check its units and spellings, "
+            f"or train again. To predict all the same, add allow_shift=[{names}]."
+        )
+    return [f"{each.column}: {each.description}" for each in shifts]
+
+
+def _run_seeds(
+    folder: Path,
+    result: Result,
+    config: Config,
+    target: Target,
+    outputs: Mapping[str, Path],
+    scratch: Path,
+) -> tuple[Chances, np.ndarray]:
+    """Every node's chances, and its role in the seeds' splits."""
+    graph = target.graph
+    nodes, roles = np.arange(graph.num_nodes), None
+    chances = Chances(nodes, len(graph.classes), len(result.runs), scratch)
+    for run in result.runs:
+        split = target.split_of(run.seed)
+        with restored(config, graph, split, folder, run) as classifier:
+            chances.add(classifier)
+            if "embeddings" in outputs and run is result.runs[0] and classifier.inference:
+                embeddings = classifier.inference.embeddings(nodes, classifier.shown_at_test)
+                output.write_embeddings(outputs["embeddings"], graph, embeddings.cpu().numpy())
+        own = np.full(graph.num_nodes, "", object)
+        if target.has_roles:
+            own[split.train], own[split.val], own[split.test] = "train", "val", "test"
+            own[target.new] = "new"
+        roles = own if roles is None else np.where(roles == own, own, "mixed")
+    assert roles is not None
+    return chances, roles
+
+
+def _score_new(
+    folder: Path, result: Result, config: Config, target: Target, chances: Chances, scratch: Path
+) -> str | None:
+    """The accuracy on labelled nodes that training never saw, with their labels hidden."""
+    graph, nodes = target.graph, target.new[target.label_texts[target.new] != ""]
+    if not len(nodes):
+        return None
+    if not target.has_roles:  # A model that reads labels has seen these.
+        chances = Chances(nodes, len(graph.classes), len(result.runs), scratch)
+        for run in result.runs:
+            split = target.split_of(run.seed)
+            split = replace(split, train=np.setdiff1d(split.train, nodes))
+            if not len(split.train) and config.spreads_labels:
+                return "The new nodes are not scored, as hiding their labels leaves none to spread."
+            with restored(config, graph, split, folder, run) as classifier:
+                chances.add(classifier)
+    predicted = np.full(graph.num_nodes, UNLABELLED)
+    for chunk, values in chances:
+        predicted[chunk] = values.argmax(axis=1)
+    labels = graph.labels[nodes]
+    score = f"Accuracy on the {len(nodes):,} new nodes that have labels, which were hidden from "
+    score += f"the model: {100 * np.mean(predicted[nodes] == labels):.1f}."
+    if unknown := np.count_nonzero(labels == UNLABELLED):
+        score += f" {unknown:,} are of classes that it does not know, and count as wrong."
+    return score

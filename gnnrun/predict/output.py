@@ -1,8 +1,10 @@
 """Predictions and embeddings as files."""
 
-import re
-from collections.abc import Mapping, Sequence
+import csv
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
@@ -11,10 +13,15 @@ import pandas
 from gnnrun.data.graph import Graph
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
+from gnnrun.outputs import is_replaceable, note_written
+from gnnrun.predict.chances import Chances
+from gnnrun.predict.graphs import Target
 from gnnrun.report.wording import defuse
 
-FIRST_COLUMNS = {"out": rb"id.{1,40}predicted.{1,40}confidence", "embeddings": rb"id.{1,40}e0"}
-SUFFIXES = {"out": (".csv", ".tsv", ".parquet"), "embeddings": (".csv", ".tsv", ".parquet", ".npy")}
+TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+SUFFIXES = {"out": TABLES, "embeddings": (*TABLES, ".npy")}
+SHEET_ROWS = 1_048_576
+Part = Mapping[str, np.ndarray]  # Some rows of a table, by column.
 
 
 def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
@@ -27,34 +34,33 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> N
             raise GnnrunError(
                 f"{key}={path} would replace a file that this command uses. Choose another name."
             )
-        if path.is_file() and path.stat().st_size and not _holds(key, path):
-            raise GnnrunError(f"{path} exists and holds something else. Choose another {key}=.")
+        if not is_replaceable(path):
+            raise GnnrunError(
+                f"{path} exists and holds something else than gnnrun wrote there. Choose another "
+                f"{key}=, or delete the file."
+            )
         taken.append(path.resolve())
 
 
-def _holds(key: str, path: Path) -> bool:
-    """Whether the file is an earlier output of this kind, which may be replaced."""
-    if path.suffix.lower() == ".npy":
-        return True
-    with path.open("rb") as file:
-        if path.suffix.lower() == ".parquet":  # Its column names are in its footer.
-            file.seek(max(0, path.stat().st_size - (1 << 20)))
-        head = file.read(1 << 20)
-    return re.search(FIRST_COLUMNS[key], head, re.DOTALL) is not None
-
-
 def write_predictions(
-    path: Path, graph: Graph, chances: np.ndarray, known: np.ndarray, roles: np.ndarray
-) -> None:
-    columns = {
-        "id": graph.node_ids,
-        "predicted": np.array(graph.classes, object)[chances.argmax(axis=1)],
-        "confidence": chances.max(axis=1),
-        **{f"p_{name}": chances[:, index] for index, name in enumerate(graph.classes)},
-        "label": known,
-        "split": roles,
-    }
-    _write_table(path, columns)
+    path: Path, target: Target, chances: Chances, roles: np.ndarray, source: str
+) -> set[str]:
+    """Returns the texts that had to be escaped."""
+    graph, known = target.graph, target.label_texts
+    parts = (
+        {
+            "id": graph.node_ids[nodes],
+            "predicted": np.array(graph.classes, object)[values.argmax(axis=1)],
+            "confidence": values.max(axis=1),
+            **{f"p_{name}": values[:, index] for index, name in enumerate(graph.classes)},
+            "label": known[nodes],
+            "split": roles[nodes],
+        }
+        for nodes, values in chances
+    )
+    escaped = _write_table(path, parts)
+    note_written(path, source)
+    return escaped
 
 
 def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
@@ -63,25 +69,111 @@ def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
             np.save(file, embeddings)
     else:
         columns = {f"e{index}": column for index, column in enumerate(embeddings.T)}
-        _write_table(path, {"id": graph.node_ids, **columns})
+        _write_table(path, [{"id": graph.node_ids, **columns}])
+    note_written(path)
 
 
-def _write_table(path: Path, columns: Mapping[str, np.ndarray]) -> None:
-    suffix, frame = path.suffix.lower(), pandas.DataFrame(columns)
-    for name, values in columns.items():
-        if values.dtype.kind in "UO":
-            texts = [text for text in frame[name].unique() if text]  # An empty cell becomes null.
-            written = {text: text if suffix == ".parquet" else defuse(text) for text in texts}
-            frame[name] = frame[name].map(written).astype("string")
-    with replacing(path) as scratch, duckdb.connect() as db:
-        db.execute("SET enable_progress_bar = false")
-        table = db.from_df(frame)
-        try:
-            if suffix == ".parquet":
-                table.write_parquet(str(scratch))
+def _write_table(path: Path, parts: Iterable[Part]) -> set[str]:
+    suffix, escaped = path.suffix.lower(), set[str]()
+    try:
+        with replacing(path) as scratch, TemporaryDirectory() as folder, duckdb.connect() as db:
+            db.execute("SET enable_progress_bar = false")
+            if suffix == ".xlsx":
+                _write_workbook(scratch, parts)
+            elif suffix == ".parquet":
+                _write_parquet(db, scratch, parts, Path(folder))
             else:
-                table.write_csv(str(scratch), sep="\t" if suffix == ".tsv" else ",", header=True)
-        except duckdb.IOException as error:
-            raise GnnrunError(
-                f"{path} cannot be written ({error}). Choose another place."
-            ) from error
+                separator = "\t" if suffix == ".tsv" else ","
+                _write_text(db, scratch, _defused(parts, escaped), separator, Path(folder, "part"))
+    except duckdb.IOException as error:
+        raise GnnrunError(f"{path} cannot be written ({error}). Choose another place.") from error
+    return escaped
+
+
+def _is_text(values: np.ndarray) -> bool:
+    return values.dtype.kind in "UO"
+
+
+def _defused(parts: Iterable[Part], escaped: set[str]) -> Iterator[Part]:
+    for part in parts:
+        texts = {text for values in filter(_is_text, part.values()) for text in values.tolist()}
+        changes = {text: safe for text in texts if (safe := defuse(text)) != text}
+        escaped.update(changes)
+        yield {
+            name: np.array([changes.get(text, text) for text in values.tolist()], object)
+            if changes and _is_text(values)
+            else values
+            for name, values in part.items()
+        }
+
+
+def _relation(db: duckdb.DuckDBPyConnection, part: Part) -> duckdb.DuckDBPyRelation:
+    columns = {
+        name: pandas.Series(values, dtype="string").mask(values == "")  # It becomes null.
+        if _is_text(values)
+        else values
+        for name, values in part.items()
+    }
+    return db.from_df(pandas.DataFrame(columns))
+
+
+def _write_text(
+    db: duckdb.DuckDBPyConnection, path: Path, parts: Iterable[Part], separator: str, piece: Path
+) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for number, part in enumerate(parts):
+            if number == 0:  # DuckDB would rename classes that differ only in case.
+                csv.writer(file, delimiter=separator, lineterminator="\n").writerow(part)
+                file.flush()
+            _relation(db, part).write_csv(str(piece), sep=separator, header=False)
+            with piece.open("rb") as rows:
+                shutil.copyfileobj(rows, file.buffer)
+
+
+def _write_parquet(
+    db: duckdb.DuckDBPyConnection, path: Path, parts: Iterable[Part], folder: Path
+) -> None:
+    pieces, rows = [], 0
+    for number, part in enumerate(parts):
+        pieces.append(str(folder / f"{number}.parquet"))
+        rows = len(part["id"])
+        _relation(db, part).write_parquet(pieces[-1])
+    if len(pieces) == 1:
+        shutil.move(pieces[0], path)
+    else:
+        db.execute("SET threads = 1")  # Each thread would hold a group of rows.
+        db.read_parquet(pieces).write_parquet(str(path), row_group_size=rows)
+
+
+def require_room(path: Path, graph: Graph) -> None:
+    if path.suffix.lower() == ".xlsx" and graph.num_nodes >= SHEET_ROWS:
+        raise GnnrunError(
+            f"A sheet has no room for {graph.num_nodes:,} nodes. Write a .csv or .parquet file."
+        )
+
+
+def _write_workbook(path: Path, parts: Iterable[Part]) -> None:
+    """Text is typed as text, so that nothing is run or turned into a number or a date."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("nodes")
+
+    def typed(value: object) -> object:
+        if not isinstance(value, str) or not value:
+            return None if value == "" else value
+        # The format's own way to write a control character.
+        cell = WriteOnlyCell(
+            sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value)
+        )
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for number, part in enumerate(parts):
+        if number == 0:
+            sheet.append([typed(name) for name in part])
+        for row in zip(*part.values(), strict=True):
+            sheet.append([typed(value) for value in row])
+    book.save(path)

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from rich.console import Console
 
-from gnnrun.files import write_atomically
+from gnnrun.outputs import write_beside
 from gnnrun.report import formats
 from gnnrun.report.console import say
 from gnnrun.report.entries import arrange
 from gnnrun.report.tables import build_table
 from gnnrun.results.records import Result
+
+TABLES = ("table.md", "table.csv", "table.tex")
+FILES = (*TABLES, "report.html")
 
 
 def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
@@ -23,11 +26,13 @@ def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
             if task.is_search and entry.rank == 1:
                 say(console, f"Best on {task.label}: {entry.commands[0]}")
 
-    write_atomically(folder / "table.md", formats.as_markdown(table))
-    write_atomically(folder / "table.tex", formats.as_latex(table))
-    write_atomically(folder / "table.csv", formats.as_csv(tasks))
+    texts = formats.as_markdown(table), formats.as_csv(tasks), formats.as_latex(table)
+    paths = [write_beside(folder / name, text) for name, text in zip(TABLES, texts, strict=True)]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
-    write_page(table, tasks, folder)
-    others = "table.md, table.csv, table.tex and figures"
-    say(console, f"Report: {folder / 'report.html'} (beside {others})")
+    page, names = write_page(table, tasks, folder), [path.name for path in paths]
+    say(console, f"Report: {page} (beside {', '.join(names)} and figures)")
+    if kept := [name for name in FILES if name not in (*names, page.name)]:
+        say(
+            console, f"Left as they were, as they may have been edited: {', '.join(kept)}", "yellow"
+        )

@@ -10,7 +10,7 @@ from pathlib import Path
 import jinja2
 import matplotlib
 
-from gnnrun.files import write_atomically
+from gnnrun.outputs import write_beside
 from gnnrun.report import figures
 from gnnrun.report.entries import Task
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
@@ -19,7 +19,7 @@ from gnnrun.report.tables import Table
 MOST_DRAWN_TASKS = 8
 
 
-def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> None:
+def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> Path:
     scored = [task for task in tasks if any(entry.runs for entry in task.entries)]
     drawn = scored[:MOST_DRAWN_TASKS]
     labels = list(dict.fromkeys(entry.label for task in drawn for entry in figures.featured(task)))
@@ -41,7 +41,7 @@ def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> None:
     html = page.render(
         table=table, tasks=tasks, sections=sections, undrawn=len(scored) - len(drawn)
     )
-    write_atomically(folder / "report.html", html)
+    return write_beside(folder / "report.html", html)
 
 
 def _save(drawing: Drawing, stem: Path) -> dict[str, str]:
@@ -51,7 +51,7 @@ def _save(drawing: Drawing, stem: Path) -> dict[str, str]:
         drawing.figure.savefig(buffer, format=kind, metadata=metadata)
         drawing.figure.set_layout_engine(None)  # Laying it out is the slow part, and is now done.
         content[kind] = buffer.getvalue()
-        write_atomically(stem.with_name(f"{stem.name}-{_slug(drawing.name)}.{kind}"), content[kind])
+        write_beside(stem.with_name(f"{stem.name}-{_slug(drawing.name)}.{kind}"), content[kind])
     return {"caption": drawing.caption, "svg": base64.b64encode(content["svg"]).decode()}
 
 

@@ -42,7 +42,10 @@ def short_number(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """For a CSV cell: a leading apostrophe stops a spreadsheet from running it as a formula."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    is_number = re.fullmatch(r"-\d+(\.\d+)?(e[+-]?\d+)?", text)
-    return f"'{text}" if is_formula and not is_number else text
+    """For a CSV cell: a leading apostrophe stops a spreadsheet from running it as a formula. A sign
+    before a single name or number, as in @ada or +1555, has nothing to run."""
+    start, rest = text.lstrip()[:1], text.lstrip()[1:]
+    is_number = re.fullmatch(r"[-+][\d.]+[eE][-+]\d+", text)
+    operators = r"[(|!+*/^&=<>]" if start == "@" else r"[(|!+*/^&=<>-]"
+    computes = start in ("+", "-", "@") and re.search(operators, rest) and re.search(r"\w", rest)
+    return f"'{text}" if (start == "=" and rest) or (computes and not is_number) else text

@@ -14,6 +14,7 @@ import numpy as np
 
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
+from gnnrun.results import migrations
 from gnnrun.results.records import FORMAT, Epoch, Failure, Job, Result, Run, Sweep
 from gnnrun.results.statistics import summarise
 
@@ -116,11 +117,16 @@ def read_sweep(folder: Path) -> Sweep:
     return _read_record(folder / SWEEP, Sweep, "Its job folders can still be resumed one by one.")
 
 
-def read_encoding(folder: Path) -> dict[str, Any]:
+def read_encoding(folder: Path, job: Job) -> dict[str, Any] | None:
+    """How the job's data was read. None if it never was, or if there is no record of it."""
+    path, reader = folder / ENCODING, job.config["dataset"]["reader"]
+    if job.data is None or (reader == "csv" and not path.exists()):
+        return None
     try:
-        return msgspec.json.decode((folder / ENCODING).read_bytes(), type=dict)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Damaged(f"{folder / ENCODING} is damaged. Restore it, or train again.") from error
+        stored = msgspec.json.decode(path.read_bytes(), type=dict) if path.exists() else {}
+        return migrations.complete_encoding(stored, reader, job.data.classes)
+    except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
+        raise Damaged(f"{path} is damaged. Restore it, or train again.") from error
 
 
 def read_result(folder: Path) -> Result:
@@ -183,8 +189,13 @@ def _read_record(path: Path, kind: type[T], remedy: str) -> T:
                 f"{path} has format {version}, from a newer gnnrun; this one reads up to "
                 f"{FORMAT}. Upgrade gnnrun."
             )
+        if version == 1:
+            msgspec.json.decode(
+                content, type=kind
+            )  # So that damage is found before it is migrated.
+            return msgspec.convert(migrations.from_format_1(msgspec.json.decode(content)), kind)
         return msgspec.json.decode(content, type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
         raise Damaged(f"{path} is damaged ({error}). {remedy}") from error
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
 METRIC_NAMES = {"acc": "accuracy", "f1": "macro-F1", "auc": "ROC-AUC"}
 
 Epoch = dict[str, float]  # One row of history.csv.

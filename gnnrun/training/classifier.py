@@ -20,6 +20,8 @@ from gnnrun.training.inference import Inference
 from gnnrun.training.loop import Trainer
 from gnnrun.training.propagation import correct_and_smooth, propagate_labels
 
+ABSENT_WEIGHT = 1e-12  # Not 0, under which a loss over such nodes alone would be undefined.
+
 
 class Classifier:
     """A config's model and post-processing on one graph, knowing no label outside `split.train`
@@ -98,4 +100,6 @@ class Classifier:
         if not self.config.trainer.class_weights:
             return np.ones(classes, np.float32)
         counts = np.bincount(self.graph.labels[self.split.train], minlength=classes)
-        return (counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+        weights = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
+        # A class that no training node has cannot be learnt, so it must not choose the epoch.
+        return np.where(counts > 0, weights, ABSENT_WEIGHT).astype(np.float32)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gnnrun.config import TableDataset
-from gnnrun.data.graph import Graph
+from gnnrun.data.graph import Encoding, Graph
 
 
 def locate(dataset: TableDataset, data_dir: Path) -> list[Path]:
@@ -11,6 +11,12 @@ def locate(dataset: TableDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: TableDataset, files: list[Path], data_dir: Path) -> Graph:
-    from gnnrun.data.tables.assembly import read_tables  # A cached graph needs no DuckDB.
+    from gnnrun.data.tables.assembly import fit_tables  # A cached graph needs no DuckDB.
 
-    return read_tables(dataset, None)
+    return fit_tables(dataset)
+
+
+def reread(dataset: TableDataset, files: list[Path], data_dir: Path, encoding: Encoding) -> Graph:
+    from gnnrun.data.tables.assembly import reread_tables
+
+    return reread_tables(dataset, encoding)

@@ -1,20 +1,19 @@
 """NumPy archives in the graph2gauss or heterophilous-benchmark layout. Never opens a pickle."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
 from scipy import sparse
 
-from gnnrun.config import Dataset, NpzDataset
-from gnnrun.data.graph import TEST, TRAIN, VAL, Graph, build_adjacency, number_labels
-from gnnrun.data.masks import splits_from_masks
+from gnnrun.config import Dataset, NpzDataset, OwnDataset
+from gnnrun.data import scaling
+from gnnrun.data.graph import Encoding, Graph, build_adjacency, number_labels
+from gnnrun.data.masks import as_mask, mask_role, splits_from_masks
 from gnnrun.errors import GnnrunError
 
 Arrays = Mapping[str, np.ndarray]
-MASKS = {TRAIN: "train_masks", VAL: "val_masks", TEST: "test_masks"}
 
 
 def locate(dataset: NpzDataset, data_dir: Path) -> list[Path]:
@@ -22,9 +21,13 @@ def locate(dataset: NpzDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
+    return reread(dataset, files, data_dir, None)
+
+
+def reread(dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding | None) -> Graph:
     with files[0].open("rb") as file, NpzFile(file) as archive:
         try:
-            return from_arrays(archive)
+            return from_arrays(archive, dataset, encoding)
         except KeyError as error:
             raise GnnrunError(
                 f"{files[0]}: {error.args[0]}; it holds {', '.join(archive)}. Save edges, "
@@ -32,38 +35,57 @@ def read(dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
             ) from error
 
 
-def from_arrays(archive: Arrays) -> Graph:
-    graph = _read_edge_list(archive) if "edges" in archive else _read_graph2gauss(archive)
-    if masks := {role: archive[name] for role, name in MASKS.items() if name in archive}:
-        splits, notes = splits_from_masks(masks)
-        return replace(graph, splits=splits, notes=notes)
-    return graph
+def from_arrays(archive: Arrays, dataset: Dataset, encoding: Encoding | None) -> Graph:
+    is_edge_list = "edges" in archive
+    labels, classes = number_labels(archive["node_labels" if is_edge_list else "labels"])
+    sources, targets, weights = _edge_list(archive) if is_edge_list else _graph2gauss(archive)
+    features = _features(archive, "node_features" if is_edge_list else "attr_matrix", len(labels))
+    own = dataset if isinstance(dataset, OwnDataset) else None
+    if encoding is None:
+        encoding = {
+            "masks": _mask_names(archive),
+            "weight_unit": scaling.weight_unit(weights) if own and own.scale else 1,
+            "matrix": scaling.fit_matrix(features) if own and own.scales_features else [],
+        }
+    names = [name for name in encoding["masks"] if name in archive]
+    masks = {mask_role(n) or 0: as_mask(archive[n], n, len(labels)) for n in names}
+    splits, notes = splits_from_masks(masks) if masks else (None, [])
+    if encoding["matrix"]:
+        notes.append(scaling.matrix_treatment(encoding["matrix"], features.shape[1]))
+    if weights is not None:
+        weights = weights / encoding["weight_unit"]
+    return Graph(
+        features=scaling.scaled_matrix(encoding["matrix"], features),
+        adjacency=build_adjacency(sources, targets, len(labels), weights),
+        labels=labels,
+        classes=classes,
+        splits=splits,
+        weighted=weights is not None,
+        notes=notes,
+        encoding=encoding if own else {},
+    )
 
 
-def _read_edge_list(archive: Arrays) -> Graph:
-    labels, classes = number_labels(archive["node_labels"])
-    edges, weights = archive["edges"], archive.get("edge_weights")
+def _mask_names(archive: Arrays) -> list[str]:
+    """One for each role. Masks come before indices, which often repeat them."""
+    by_role: dict[int, str] = {}
+    for name in sorted(archive, key=lambda name: (not name.endswith("masks"), "mask" not in name)):
+        if (role := mask_role(name)) is not None:
+            by_role.setdefault(role, name)
+    return [by_role[role] for role in sorted(by_role)]
+
+
+def _edge_list(archive: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    edges = archive["edges"]
     if edges.ndim != 2 or edges.shape[1] != 2 or (edges.size and edges.dtype.kind not in "iu"):
         raise ValueError(f"edges must be integers of shape [edges, 2], not {edges.shape}")
-    return Graph(
-        features=_features(archive, "node_features", len(labels)),
-        adjacency=build_adjacency(edges[:, 0], edges[:, 1], len(labels), weights),
-        labels=labels,
-        classes=classes,
-        weighted=weights is not None,
-    )
+    return edges[:, 0], edges[:, 1], archive.get("edge_weights")
 
 
-def _read_graph2gauss(archive: Arrays) -> Graph:
-    labels, classes = number_labels(archive["labels"])
+def _graph2gauss(archive: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     edges = _csr(archive, "adj").tocoo()
-    return Graph(
-        features=_features(archive, "attr_matrix", len(labels)),
-        adjacency=build_adjacency(edges.row, edges.col, len(labels), edges.data),
-        labels=labels,
-        classes=classes,
-        weighted=bool((edges.data != 1).any()),
-    )
+    is_plain = (edges.data == 1).all() and edges.nnz == edges.tocsr().nnz
+    return edges.row, edges.col, None if is_plain else edges.data
 
 
 def _features(archive: Arrays, dense_name: str, nodes: int) -> np.ndarray | sparse.csr_array:

@@ -6,15 +6,15 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from gnnrun.config import PygDataset
-from gnnrun.data.graph import Graph
+from gnnrun.data.graph import Encoding, Graph
+from gnnrun.data.masks import mask_role
 from gnnrun.data.readers import npz
 from gnnrun.errors import GnnrunError, MissingData
 from gnnrun.targets import construct, import_target
-
-MASKS = ("train_mask", "val_mask", "test_mask")
 
 
 def locate(dataset: PygDataset, data_dir: Path) -> list[Path]:
@@ -26,6 +26,12 @@ def locate(dataset: PygDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: PygDataset, files: list[Path], data_dir: Path) -> Graph:
+    return reread(dataset, files, data_dir, None)
+
+
+def reread(
+    dataset: PygDataset, files: list[Path], data_dir: Path, encoding: Encoding | None
+) -> Graph:
     target = import_target(dataset._target_, "dataset")
     offered: dict[str, Any] = {"root": str(data_dir / target.__name__)}
     if dataset.name != target.__name__:
@@ -43,7 +49,7 @@ def read(dataset: PygDataset, files: list[Path], data_dir: Path) -> Graph:
         raise GnnrunError(
             f"{target.__name__} holds {len(graphs):,} graphs. Choose a dataset of one graph."
         )
-    return npz.from_arrays(to_arrays(graphs[0]))
+    return npz.from_arrays(to_arrays(graphs[0]), dataset, encoding)
 
 
 def to_arrays(data: Any) -> dict[str, Any]:
@@ -64,7 +70,18 @@ def to_arrays(data: Any) -> dict[str, Any]:
         arrays["node_features"] = data.x.float().numpy()
     if data.edge_weight is not None:
         arrays["edge_weights"] = data.edge_weight.numpy()
-    return arrays | {f"{name}s": data[name].numpy().T for name in MASKS if name in data}
+    for name, value in data:
+        if mask_role(name) is not None:
+            arrays[f"{name}s" if name.endswith("_mask") else name] = _by_split(
+                value, data.num_nodes
+            )
+    return arrays
+
+
+def _by_split(mask: Any, nodes: int) -> np.ndarray:
+    """PyG has a column for each split, and the layout a row."""
+    array = np.asarray(mask)
+    return array.T if len(array) == nodes else array
 
 
 def _check_shapes(data: Any) -> None:

@@ -1,97 +1,211 @@
-"""Putting the parts of two tables together."""
+"""Putting the parts of two tables together.
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+The first reading decides how each column is used, and records that as the graph's `encoding`. Any
+later reading, of the same files or of new ones, follows that record.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from gnnrun.config import TableDataset
-from gnnrun.data.graph import Graph, Matrix
-from gnnrun.data.tables import targets
-from gnnrun.data.tables.edges import read_edges
-from gnnrun.data.tables.features import fit_features, reuse_features
-from gnnrun.data.tables.nodes import count_nodes, find_header, find_id
+from gnnrun.data import scaling, shift
+from gnnrun.data.graph import UNLABELLED, Encoding, Graph, Matrix, build_adjacency
+from gnnrun.data.splits import never_tested
+from gnnrun.data.tables import encoders
+from gnnrun.data.tables.edges import EdgeList, names_the_ends, read_edges
+from gnnrun.data.tables.features import Feature, describe, fit_features, reuse_features
+from gnnrun.data.tables.labels import match_labels, read_labels
+from gnnrun.data.tables.leaks import leave_out_leaks
+from gnnrun.data.tables.matrix import read_matrix
+from gnnrun.data.tables.nodes import count_nodes, find_header, find_id, names_any, require_header
 from gnnrun.data.tables.opening import open_sheet, scratch_database
-from gnnrun.data.tables.sheet import matching
+from gnnrun.data.tables.sheet import Sheet, matching
+from gnnrun.data.tables.split import read_split
 from gnnrun.errors import GnnrunError
 
+MATRIX = "features"  # What a profile calls the matrix of dataset.features.
 
-def read_tables(dataset: TableDataset, encoding: dict[str, Any] | None) -> Graph:
-    """With the `encoding` of an earlier graph, labels are optional and no split is read."""
+
+@dataclass(frozen=True)
+class Tables:
+    nodes: Sheet
+    edges: Sheet
+    count: int
+    id_column: int
+    label: int | None
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.nodes.texts(self.id_column).astype(str)
+
+    @property
+    def others(self) -> list[int]:
+        return [i for i in range(self.nodes.width) if i not in (self.id_column, self.label)]
+
+
+@contextmanager
+def open_tables(dataset: TableDataset, trained_id: str | None, checked: bool) -> Iterator[Tables]:
+    """Files for a trained model, whose id column was `trained_id`, need no labels. `checked` ones
+    have been read before."""
+    names = [dataset.label] if trained_id is None else [dataset.label, trained_id]
     with scratch_database() as (db, scratch):
-        nodes = open_sheet(db, dataset.nodes, "nodes", dataset.encoding, scratch)
-        edges = open_sheet(db, dataset.edges, "edges", dataset.encoding, scratch)
+        nodes = open_sheet(db, "nodes", dataset, scratch, partial(names_any, names))
+        edges = open_sheet(db, "edges", dataset, scratch, partial(names_the_ends, dataset=dataset))
         if not nodes.names:
-            find_header(nodes, [dataset.label, encoding["id"]] if encoding else [dataset.label])
+            find_header(nodes, names)
+        if not checked:
+            require_header(nodes, dataset.label, edges)
         count = count_nodes(nodes, edges)
-
-        has_labels = encoding is None or matching(dataset.label, nodes.names)
+        has_labels = trained_id is None or matching(dataset.label, nodes.names)
         label = nodes.column(dataset.label, "dataset.label") if has_labels else None
-        id_column = find_id(nodes, edges, dataset, label)
-        labels, classes = targets.read_labels(nodes, label, dataset)
-        notes = [f"{nodes.names[id_column]}: id of {count:,} nodes"]
-        splits, taken = None, {id_column, label}
-        if encoding is None and label is not None:
-            notes.append(targets.check_labels(nodes, label, labels, classes, dataset))
-            splits, split_columns, split_notes = targets.read_split(nodes, dataset, taken)
-            taken |= {*split_columns, *(nodes.column(n, "dataset.ignore") for n in dataset.ignore)}
-            notes += split_notes + [f"{name}: ignored" for name in dataset.ignore]
+        yield Tables(nodes, edges, count, find_id(nodes, edges, dataset, label), label)
 
-        if encoding and not encoding["weighted"]:
-            dataset = replace(dataset, weight="none")
-        adjacency, weighted, edge_notes = read_edges(edges, nodes, id_column, count, dataset)
-        if encoding and encoding["weighted"] and not weighted:
-            raise GnnrunError(
-                f"The model was trained with edge weights, and {dataset.edges} has none. Name "
-                "their column in dataset.weight."
-            )
 
-        if encoding:
-            blocks, column_notes = reuse_features(nodes, encoding["columns"], dataset.decimal)
-        else:
-            columns = [column for column in range(nodes.width) if column not in taken]
-            blocks, fitted, column_notes = fit_features(nodes, columns, dataset)
-            encoding = {"id": nodes.names[id_column], "weighted": weighted, "columns": fitted}
-        notes += column_notes
-        if dataset.features is not None:
-            blocks.append(_read_matrix(dataset.features, count))
-            notes.append(f"{dataset.features.name}: {blocks[-1].shape[1]:,} features, as they are")
-        return Graph(
-            features=_side_by_side(blocks, count),
-            adjacency=adjacency,
-            labels=labels,
-            classes=classes,
-            splits=splits,
-            ids=nodes.texts(id_column).astype(str),
-            weighted=weighted,
-            notes=notes + edge_notes,
-            encoding=encoding,
+def fit_tables(dataset: TableDataset) -> Graph:
+    with open_tables(dataset, None, checked=False) as tables:
+        nodes = tables.nodes
+        assert tables.label is not None
+        labels, classes = read_labels(nodes.cells(tables.label), dataset.unlabelled)
+        splits, free, split_notes = _split(tables, dataset, [])
+        edges = read_edges(tables.edges, nodes, tables.id_column, dataset, as_list=False)
+        features, decimal = fit_features(nodes, free, dataset)
+        matrix = read_matrix(dataset.features, tables.count)
+        encoding = {
+            "id": nodes.names[tables.id_column],
+            "classes": classes,
+            "merges_classes": False,
+            "decimal": decimal,
+            "edge_list": edges.is_list,
+            "weighted": edges.weights is not None,
+            "weight_unit": scaling.weight_unit(edges.weights) if dataset.scale else 1,
+            "matrix": scaling.fit_matrix(matrix) if dataset.scales_features else [],
+        }
+        graph = _assemble(tables, labels, splits, features, matrix, edges, encoding)
+        leak_notes = leave_out_leaks(features, labels, never_tested(graph), dataset.nodes)
+        for feature in features:
+            if feature.fault:
+                raise feature.fault
+        encoding["columns"] = [feature.encoder for feature in features]
+        if any(feature.encoder["kind"] == "leak" for feature in features):
+            graph = _assemble(tables, labels, splits, features, matrix, edges, encoding)
+        graph = replace(graph, encoding=graph.encoding | encoding)
+        return _with_notes(graph, tables, dataset, [*split_notes, *leak_notes])
+
+
+def reread_tables(dataset: TableDataset, encoding: Encoding) -> Graph:
+    """The files that `encoding` was fitted to, as they were read then."""
+    with open_tables(dataset, encoding["id"], checked=True) as tables:
+        labels, _ = stored_classes(tables, dataset, encoding)
+        feature_names = [encoder["name"] for encoder in encoding["columns"]]
+        splits, _, notes = _split(tables, dataset, feature_names)
+        edges = stored_edges(tables, dataset, encoding, as_list=encoding["edge_list"])
+        graph = apply_encoding(tables, dataset, encoding, labels, edges)
+        return _with_notes(replace(graph, splits=splits), tables, dataset, notes)
+
+
+def stored_classes(
+    tables: Tables, dataset: TableDataset, encoding: Encoding
+) -> tuple[np.ndarray, np.ndarray]:
+    """The labels, and each node's text where it is of a class that the model does not know."""
+    if tables.label is None:
+        return np.full(tables.count, UNLABELLED), np.full(tables.count, "", object)
+    column = tables.nodes.cells(tables.label)
+    return match_labels(column, dataset.unlabelled, encoding["classes"], encoding["merges_classes"])
+
+
+def stored_edges(
+    tables: Tables, dataset: TableDataset, encoding: Encoding, as_list: bool
+) -> EdgeList:
+    """With weights if, and only if, the model was trained with them."""
+    if not encoding["weighted"]:
+        dataset = replace(dataset, weight="none")
+    edges = read_edges(tables.edges, tables.nodes, tables.id_column, dataset, as_list)
+    if encoding["weighted"] and edges.weights is None:
+        raise GnnrunError(
+            f"The model was trained with edge weights, and {dataset.edges} has none. Name their "
+            "column in dataset.weight."
         )
+    return edges
+
+
+def apply_encoding(
+    tables: Tables, dataset: TableDataset, encoding: Encoding, labels: np.ndarray, edges: EdgeList
+) -> Graph:
+    columns, decimal = encoding["columns"], encoding["decimal"]
+    features = reuse_features(tables.nodes, tables.others, columns, dataset.decimal, decimal)
+    matrix = read_matrix(dataset.features, tables.count)
+    if any(each["column"] >= matrix.shape[1] for each in encoding["matrix"]):
+        raise GnnrunError(f"{dataset.features} has fewer columns than in training. Check it.")
+    return _assemble(tables, labels, None, features, matrix, edges, encoding)
+
+
+def _split(
+    tables: Tables, dataset: TableDataset, feature_names: Sequence[str]
+) -> tuple[np.ndarray | None, list[int], list[str]]:
+    """The stored split, the columns that are left to become features, and notes."""
+    nodes, wanted = tables.nodes, set(feature_names)
+    ignored = {nodes.column(name, "dataset.ignore") for name in dataset.ignore}
+    kept = {nodes.column(name, "dataset.keep") for name in dataset.keep}
+    free = [index for index in tables.others if index not in ignored]
+    candidates = [i for i in free if i not in kept and nodes.names[i] not in wanted]
+    splits, columns, notes = read_split(nodes, candidates, dataset.split)
+    notes += [f"{name}: ignored" for name in dataset.ignore]
+    return splits, [index for index in free if index not in columns], notes
+
+
+def _assemble(
+    tables: Tables,
+    labels: np.ndarray,
+    splits: np.ndarray | None,
+    features: Sequence[Feature],
+    matrix: Matrix,
+    edges: EdgeList,
+    encoding: Encoding,
+) -> Graph:
+    blocks, profile, notes = [], {}, []
+    for feature in features:
+        if feature.encoder["kind"] not in encoders.LEFT_OUT:
+            block, measures = encoders.encode(feature.encoder, feature.values)
+            blocks.append(block)
+            if not feature.is_date:  # New data is expected to be later.
+                profile[feature.encoder["name"]] = measures
+    if matrix.shape[1]:
+        blocks.append(scaling.scaled_matrix(encoding["matrix"], matrix))
+        profile[MATRIX] = shift.measure_matrix(matrix)
+        notes = [
+            f"dataset.features: {scaling.matrix_treatment(encoding['matrix'], matrix.shape[1])}"
+        ]
+    weights = None if edges.weights is None else edges.weights / encoding["weight_unit"]
+    return Graph(
+        features=_side_by_side(blocks, tables.count),
+        adjacency=build_adjacency(edges.sources, edges.targets, tables.count, weights),
+        labels=labels,
+        classes=encoding["classes"],
+        splits=splits,
+        ids=tables.ids,
+        weighted=weights is not None,
+        notes=[*notes, *edges.notes],
+        encoding=encoding | {"profile": profile | edges.profile},
+    )
+
+
+def _with_notes(graph: Graph, tables: Tables, dataset: TableDataset, notes: list[str]) -> Graph:
+    unlabelled = np.count_nonzero(graph.labels == UNLABELLED)
+    label = dataset.label if tables.label is None else tables.nodes.names[tables.label]
+    opening = [
+        f"{graph.encoding['id']}: id of {tables.count:,} nodes",
+        f"{label}: label, {len(graph.classes):,} classes, {unlabelled:,} nodes to predict",
+    ]
+    columns = describe(graph.encoding["columns"])
+    return replace(graph, notes=[*opening, *notes, *columns, *graph.notes])
 
 
 def _side_by_side(blocks: list[Matrix], nodes: int) -> Matrix:
     if all(isinstance(block, np.ndarray) for block in blocks):
         return np.hstack([np.empty((nodes, 0), np.float32), *blocks], dtype=np.float32)
     return sparse.hstack([sparse.csr_array(block) for block in blocks], "csr", np.float32)
-
-
-def _read_matrix(path: Path, nodes: int) -> Matrix:
-    expected = (
-        f"dataset.features must hold a numeric matrix with a row for each of the {nodes:,} nodes, "
-        "saved by numpy.save, numpy.savez or scipy.sparse.save_npz."
-    )
-    try:
-        matrix = np.load(path)
-        if not isinstance(matrix, np.ndarray):
-            with matrix as archive:
-                (matrix,) = [sparse.load_npz(path)] if "format" in archive else archive.values()
-        if sparse.issparse(matrix):
-            matrix = sparse.csr_array(matrix)
-            matrix.check_format(full_check=True)
-    except (ValueError, EOFError) as error:
-        raise GnnrunError(f"{path} cannot be read. {expected}") from error
-    if matrix.ndim != 2 or matrix.shape[0] != nodes or matrix.dtype.kind not in "biuf":
-        raise GnnrunError(f"{path} holds {matrix.dtype} of shape {matrix.shape}. {expected}")
-    return matrix

@@ -1,14 +1,16 @@
-"""An edge table -> the adjacency: its header, the columns of its ends, and its weights."""
+"""An edge table -> its edges: its header, the columns of its ends, and its weights."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from gnnrun.config import TableDataset
-from gnnrun.data.graph import build_adjacency
+from gnnrun.data import shift
+from gnnrun.data.tables import layouts, numbers
+from gnnrun.data.tables.column import UNKNOWN
 from gnnrun.data.tables.nodes import known_ids
-from gnnrun.data.tables.numbers import read_numbers
+from gnnrun.data.tables.opening import read_text
 from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching, whole_sql
 from gnnrun.errors import GnnrunError
 
@@ -17,35 +19,66 @@ TARGET_NAMES = {"target", "dst", "to", "end", "node2", "id2", "v", "cited", "des
 SOURCE_NAMES |= {name + suffix for name in SOURCE_NAMES for suffix in ("id", "node", "nodeid")}
 TARGET_NAMES |= {name + suffix for name in TARGET_NAMES for suffix in ("id", "node", "nodeid")}
 WEIGHT_NAMES = {"weight", "weights", "edgeweight", "w"}
-UNKNOWN = -1
+WEIGHTS = "edge weights"  # What a profile calls them.
+
+
+@dataclass(frozen=True)
+class EdgeList:
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None
+    notes: list[str]
+    is_list: bool = True  # Whether the file had one edge to a row.
+
+    @property
+    def profile(self) -> shift.Profile:
+        return {} if self.weights is None else {WEIGHTS: shift.measure_numbers(self.weights)}
 
 
 def read_edges(
-    edges: Sheet, nodes: Sheet, id_column: int, count: int, dataset: TableDataset
-) -> tuple[sparse.csr_array, bool, list[str]]:
-    """The adjacency, whether it has weights, and notes on what was done."""
+    edges: Sheet, nodes: Sheet, id_column: int, dataset: TableDataset, as_list: bool
+) -> EdgeList:
+    """With `as_list`, the file is known to be a list of edges."""
+    if not as_list and layouts.is_matrix_market(edges):
+        return _from_matrix_market(edges, nodes.texts(id_column).astype(str), dataset)
     known = known_ids(nodes, id_column, edges)
     if not edges.names:
+        if not as_list and not any(names_the_ends(row, dataset) for row in edges.head):
+            layouts.require_edge_list(edges, known, nodes.one("count(*)")[0])
         _find_header(edges, known, dataset)
     source, target = columns = _find_ends(edges, known, dataset)
     weight = _find_weight(edges, dataset, columns)
+    others = [index for index in range(edges.width) if index not in (source, target, weight)]
 
     ends = _look_up(edges, columns, nodes, id_column)
     whole = (ends != UNKNOWN).all(axis=0)
+    if not whole.all() and not as_list:
+        cells = edges.one(f"c{source}, c{target}", "WHERE row = ?", int(whole.argmin()))
+        layouts.require_single_ends(edges, cells, nodes.texts(id_column))
     if not whole.all() and not (dataset.drop_dangling and whole.any()):
         raise _dangling(edges, columns, ends, nodes, id_column)
 
     weights, note = None, f"{whole.sum():,} edges, {edges.names[source]} → {edges.names[target]}"
     if weight is not None:
-        weights = _read_weights(edges, weight, dataset)[whole]
+        weights = _read_weights(edges, weight, dataset, as_list)[whole]
         note += f", weighted by {edges.names[weight]}"
     sample = edges.head[edges.first_row :]
-    others = [index for index in range(edges.width) if index not in (source, target, weight)]
     if unused := [edges.names[index] for index in others if any(row[index] for row in sample)]:
         note += f" (not used: {', '.join(unused)})"
     dropped = [] if whole.all() else [f"dropped {(~whole).sum():,} edges with an unknown end"]
-    adjacency = build_adjacency(ends[0, whole], ends[1, whole], count, weights)
-    return adjacency, weights is not None, [note, *dropped]
+    return EdgeList(ends[0, whole], ends[1, whole], weights, [note, *dropped])
+
+
+def _from_matrix_market(edges: Sheet, ids: np.ndarray, dataset: TableDataset) -> EdgeList:
+    if dataset.source or dataset.target or dataset.weight not in (None, "none"):
+        raise GnnrunError(
+            f"{edges.path} is a Matrix Market file, which has no named columns. Remove "
+            "dataset.source, dataset.target and dataset.weight."
+        )
+    matrix = layouts.read_matrix_market(edges, read_text(edges.path, dataset.encoding), ids)
+    weighted = dataset.weight is None and bool((matrix.data != 1).any())
+    note = f"{matrix.nnz:,} edges, from a Matrix Market file" + ", weighted" * weighted
+    return EdgeList(matrix.row, matrix.col, matrix.data if weighted else None, [note], False)
 
 
 def _look_up(edges: Sheet, columns: tuple[int, int], nodes: Sheet, id_column: int) -> np.ndarray:
@@ -75,17 +108,22 @@ def _dangling(
     if dangles.all():
         remedy = "Check dataset.id, dataset.source and dataset.target."
     else:
-        remedy = "Add dataset.drop_dangling=true to drop them, or add the nodes."
+        remedy = "Add the nodes, or add dataset.drop_dangling=true to drop those edges."
     return edges.fault(row, column, f"{problem} {remedy}")
 
 
-def _read_weights(edges: Sheet, column: int, dataset: TableDataset) -> np.ndarray:
+def _read_weights(edges: Sheet, index: int, dataset: TableDataset, is_known: bool) -> np.ndarray:
     way_out = ", or set dataset.weight=none"
-    weights = read_numbers(edges, [column], dataset.decimal, way_out).get(column)
-    if weights is not None and (weights >= 0).all():
-        return weights
-    row = 0 if weights is None else int((weights >= 0).argmin())
-    raise edges.fault(row, column, f"a weight must be a number, 0 or more. Correct it{way_out}.")
+    plain = numbers.plain_numbers(edges, [index])
+    written = {} if plain else {index: edges.cells(index)}
+    if written and not numbers.conventions(written[index]):
+        raise numbers.not_a_number(written[index], way_out)
+    if_unsure = "point" if is_known else None
+    weights = numbers.read_numbers(edges, plain, written, dataset.decimal, if_unsure)[0][index]
+    if not (weights >= 0).all():
+        problem = f"a weight must be a number, 0 or more. Correct it{way_out}."
+        raise edges.fault(int((weights >= 0).argmin()), index, problem)
+    return weights
 
 
 def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
@@ -94,7 +132,7 @@ def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
     for index, row in enumerate(edges.head):
         if sum(cell in known for cell in row) >= 2:
             break
-        if _names_the_ends(row, dataset):
+        if names_the_ends(row, dataset):
             edges.start_at(index, header=True)
             return
     else:
@@ -108,7 +146,7 @@ def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
     edges.start_at(index - has_header, has_header)
 
 
-def _names_the_ends(row: Row, dataset: TableDataset) -> bool:
+def names_the_ends(row: Row, dataset: TableDataset) -> bool:
     names = {bare(cell) for cell in row if cell}
     if names & SOURCE_NAMES and names & TARGET_NAMES:
         return True

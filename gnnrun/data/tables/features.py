@@ -1,144 +1,195 @@
-"""A node table's columns -> blocks of features, each read as numbers, dates or text."""
+"""A node table's columns -> features: what each column holds, and so how it is encoded."""
 
-import itertools
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from gnnrun.config import TableDataset
-from gnnrun.data.graph import Matrix
-from gnnrun.data.tables import encoders
-from gnnrun.data.tables.encoders import LEFT_OUT, Encoder
-from gnnrun.data.tables.numbers import read_numbers
-from gnnrun.data.tables.sheet import Sheet, folded
+from gnnrun.data.tables import encoders, lists, numbers
+from gnnrun.data.tables.column import Column
+from gnnrun.data.tables.dates import read_dates
+from gnnrun.data.tables.encoders import FEW_VALUES, LEFT_OUT, Encoder, Values
+from gnnrun.data.tables.nodes import looks_like_id
+from gnnrun.data.tables.sheet import Sheet, bare
 from gnnrun.errors import GnnrunError
 
 MOST_LISTED = 12
-DAY_FIRST = (
-    "%d/%m/%y",
-    "%d-%b-%y",
-    "%d/%m/%Y",
-    "%d.%m.%Y",
-    "%d-%m-%Y",
-    "%d-%b-%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-)
-MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
-TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-CODE = re.compile(r"0*(\d+)([.,]0+)?")
-FLAGS = {"true": "1", "false": "0"}
-WAY_OUT = ", or set dataset.ignore=[{0}] or dataset.categorical=[{0}]"
+SAVED_INDEX = re.compile(r"#1?|Unnamed: [\d.]+|level_0|\.\.\.1")  # As pandas and R head it.
+WAY_OUT = ", or set dataset.ignore=[{0}], dataset.categorical=[{0}] or dataset.sets=[{0}]"
+NAMED_KINDS = {"categorical": "category", "sets": "set", "vectors": "vector"}
+
+
+@dataclass
+class Feature:
+    encoder: Encoder
+    values: Values
+    is_date: bool = False
+    is_kept: bool = False  # The user vouches for it.
+    fault: GnnrunError | None = None  # Why it cannot be used. A leak is left out all the same.
 
 
 def fit_features(
-    nodes: Sheet, columns: Sequence[int], dataset: TableDataset
-) -> tuple[list[Matrix], list[Encoder], list[str]]:
-    """A block for each useful column, every column's encoder, and notes on what was done."""
-    categorical = _categorical(nodes, columns, dataset)
-    others = [column for column in columns if column not in categorical]
-    numbers = read_numbers(nodes, others, dataset.decimal, WAY_OUT)
-    for column in _zero_padded(nodes, numbers):
-        del numbers[column]
-    blocks, fitted = [], []
-    for column in columns:
-        values = _texts(nodes, column) if column in categorical else _values(nodes, column, numbers)
-        encoder = encoders.fit(nodes.names[column], values, column in categorical)
-        fitted.append(encoder)
-        if encoder["kind"] not in LEFT_OUT:
-            blocks.append(encoders.apply(encoder, values))
-    return blocks, fitted, _describe(fitted)
+    nodes: Sheet, indices: Sequence[int], dataset: TableDataset
+) -> tuple[list[Feature], str]:
+    """Every column's feature, and the file's decimal convention."""
+    kinds = {
+        index: kind
+        for setting, kind in NAMED_KINDS.items()
+        for index in _named(nodes, indices, dataset, setting)
+    }
+    kept = _named(nodes, indices, dataset, "keep")
+    plain = numbers.plain_numbers(nodes, [index for index in indices if index not in kinds])
+    for index in _zero_padded(nodes, plain):
+        del plain[index]
+        kinds[index] = "text"
+    others = [index for index in indices if index not in plain]
+    columns = dict(zip(others, nodes.columns(others), strict=True))
+    dates, written = {}, {}
+    for index, column in columns.items():
+        if index in kinds:
+            continue
+        if (seconds := read_dates(nodes.db, column, WAY_OUT.format(column.name))) is not None:
+            dates[index] = seconds
+            continue
+        kinds[index] = _kind_of(column, dataset.decimal)
+        if kinds[index] == "number":
+            written[index] = numbers.without_unit(column)
+    amounts, decimal = numbers.read_numbers(nodes, plain, written, dataset.decimal, None)
+
+    features, scale = [], dataset.scales_features
+    for index in indices:
+        name = nodes.names[index]
+        if index in dates:
+            feature = Feature(encoders.fit_number(dates[index]), dates[index], is_date=True)
+        elif index not in amounts:
+            feature = _fit_cells(columns[index], kinds[index], scale)
+        elif index not in kept and _is_id(name, amounts[index]):
+            feature = Feature({"kind": "id"}, amounts[index])
+        else:
+            feature = Feature(encoders.fit_number(amounts[index]), amounts[index])
+        if index in kept and feature.encoder["kind"] == "id":
+            feature = _fit_cells(columns[index], "category", scale)
+        feature.encoder, feature.is_kept = {"name": name, **feature.encoder}, index in kept
+        features.append(feature)
+    return features, decimal
 
 
-def reuse_features(
-    nodes: Sheet, fitted: Sequence[Encoder], decimal: str | None
-) -> tuple[list[Matrix], list[str]]:
-    """The blocks that a trained model reads, and notes on the columns that look unfamiliar."""
-    used = [
-        (nodes.column(encoder["name"], "the model was trained with it"), encoder)
-        for encoder in fitted
-        if encoder["kind"] not in LEFT_OUT
-    ]
-    numeric = [column for column, encoder in used if encoder["kind"] == "number"]
-    numbers = read_numbers(nodes, numeric, decimal, way_out="")
-    blocks, notes = [], []
-    for column, encoder in used:
-        values = _values(nodes, column, numbers) if column in numeric else _texts(nodes, column)
-        if column in numeric and values.dtype == object:
-            problem = "is no number or clear date (2024-12-31), which the model was trained on"
-            raise _unusable(nodes, column, values, problem)
-        if encoder["kind"] == "category" and _all_unknown(values, encoder["values"]):
-            problem = f"and all the rest are new to the model, which knows {encoder['values'][0]}"
-            raise _unusable(nodes, column, values, problem)
-        blocks.append(encoders.apply(encoder, values))
-        notes += encoders.surprises(encoder, values)
-    return blocks, notes
-
-
-def _all_unknown(values: np.ndarray, known: list[str]) -> bool:
-    """In a file of some size, that is another spelling, and not a new category."""
-    return (values != "").sum() > encoders.FEW_VALUES and set(values).isdisjoint(known)
-
-
-def _unusable(nodes: Sheet, column: int, values: np.ndarray, problem: str) -> GnnrunError:
-    row = int((values != "").argmax())
-    return nodes.fault(row, column, f"{values[row]} {problem}. Correct the column, or empty it.")
-
-
-def _categorical(nodes: Sheet, columns: Sequence[int], dataset: TableDataset) -> set[int]:
-    chosen = {nodes.column(name, "dataset.categorical") for name in dataset.categorical}
-    if taken := chosen.difference(columns):
+def _named(nodes: Sheet, indices: Sequence[int], dataset: TableDataset, setting: str) -> set[int]:
+    chosen = {nodes.column(name, f"dataset.{setting}") for name in getattr(dataset, setting)}
+    if taken := chosen.difference(indices):
         raise GnnrunError(
             f"{nodes.names[min(taken)]} is the id, label or split, or is ignored, so it is no "
-            "feature. Remove it from dataset.categorical."
+            f"feature. Remove it from dataset.{setting}."
         )
     return chosen
 
 
-def _values(nodes: Sheet, column: int, numbers: dict[int, np.ndarray]) -> np.ndarray:
-    """Takes the column out of `numbers`, so that a wide table is not held twice."""
-    values = numbers.pop(column) if column in numbers else _dates(nodes, column)
-    return _texts(nodes, column) if values is None else values
+def _kind_of(column: Column, decimal: str | None) -> str:
+    """`number`, `vector`, `set`, `text`, or `faulty` for numbers with other cells among them."""
+    if kind := lists.list_kind(column):
+        return kind
+    if decimal is None and (cell := lists.may_be_indices(column)):
+        problem = (
+            f"{cell} could be one number or a list of indices. Set dataset.decimal=point for a "
+            f"number, or dataset.sets=[{column.name}] for a list."
+        )
+        raise column.fault(cell, problem)
+    is_varied = len(column.filled) > FEW_VALUES  # 1st, 2nd and 3rd lose nothing as categories.
+    if numbers.conventions(numbers.without_unit(column) if is_varied else column):
+        return "text" if _is_code(column.filled) else "number"
+    if looks_like_id(column.name):
+        return "text"
+    if max(map(column.share, numbers.numeric_values(column).values())) > 0.5:
+        return "faulty"
+    has_units = is_varied and column.share(column.test(numbers.WITH_UNIT.fullmatch)) > 0.9
+    return "faulty" if has_units else "text"
 
 
-def _texts(nodes: Sheet, column: int) -> np.ndarray:
-    @cache
-    def spelled(cell: str) -> str:
-        """The same for 02139, 2139 and 2139.0, and for True and 1, as programs resave them."""
-        text = folded(cell)
-        return code[1] if (code := CODE.fullmatch(text)) else FLAGS.get(text, text)
-
-    return np.array(list(map(spelled, nodes.texts(column))), object)
-
-
-def _dates(nodes: Sheet, column: int) -> np.ndarray | None:
-    """Dates as seconds, if exactly one spelling fits them all. 01/02/2024 alone stays text."""
-    filled = f"WHERE c{column} IS NOT NULL"
-    (first,) = nodes.one(f"c{column}", filled) or [""]
-    if not re.search(r"\d{4}|\d[/-]\w+[/-]\d", first):
-        return None
-    year_first = f"regexp_matches(c{column}, '^[0-9]{{4}}[-/]')"
-    readings = [f"CASE WHEN {year_first} THEN TRY_CAST(c{column} AS TIMESTAMP) END"]
-    for order in (DAY_FIRST, MONTH_FIRST):
-        readings.append(f"try_strptime(c{column}, {[d + time for time in TIMES for d in order]})")
-    fitting = [date for date in readings if not nodes.one("row", f"{filled} AND {date} IS NULL")]
-    if len(fitting) != 1:
-        return None
-    return nodes.query(f"coalesce(epoch({fitting[0]}), 'nan') AS v").fetchnumpy()["v"]
+def _fit_cells(column: Column, kind: str, scale: bool) -> Feature:
+    way_out = WAY_OUT.format(column.name)
+    if kind == "vector":
+        vectors = lists.read_vectors(column, None, way_out)
+        return Feature(encoders.fit_vector(vectors, scale), vectors)
+    if kind == "set":
+        return Feature(encoders.fit_set(column), column)
+    fault = numbers.not_a_number(column, way_out) if kind == "faulty" else None
+    return Feature(encoders.fit_text(column, kind != "text"), column, fault=fault)
 
 
-def _zero_padded(nodes: Sheet, numbers: dict[int, np.ndarray]) -> list[int]:
+def _is_id(name: str, values: np.ndarray) -> bool:
+    """Distinct whole numbers that have an id's name, or that number the rows. In a file sorted by
+    class, a row number would give the label away."""
+    if np.isnan(values).any() or (values % 1).any():
+        return False
+    if SAVED_INDEX.fullmatch(name):
+        return True
+    rows = len(values)
+    numbers_rows = rows > FEW_VALUES and values.min() in (0, 1) and np.ptp(values) + 1 == rows
+    is_candidate = looks_like_id(name) or (numbers_rows and "rank" not in bare(name))
+    return is_candidate and len(np.unique(values)) == rows
+
+
+def _zero_padded(nodes: Sheet, plain: Mapping[int, np.ndarray]) -> list[int]:
     """Columns of codes, such as the postcode 02139, whose size means nothing."""
-    whole = [
-        c for c, values in numbers.items() if (values > 99).any() and not (values % 1 > 0).any()
-    ]
-    padded = ", ".join(f"bool_or(regexp_full_match(c{column}, '0[0-9]{{2,}}'))" for column in whole)
-    return list(itertools.compress(whole, nodes.one(padded))) if whole else []
+    whole = [c for c, values in plain.items() if (values > 99).any() and not (values % 1 > 0).any()]
+    padded = ", ".join(f"bool_or(regexp_full_match(c{index}, '0[0-9]{{2,}}'))" for index in whole)
+    answers = nodes.one(padded) if whole else []
+    return [index for index, answer in zip(whole, answers, strict=True) if answer]
 
 
-def _describe(fitted: Sequence[Encoder]) -> list[str]:
+def _is_code(cells: Sequence[str]) -> bool:
+    return all(map(str.isdigit, cells)) and any(c[0] == "0" and len(c) > 2 for c in cells)
+
+
+def reuse_features(
+    nodes: Sheet,
+    indices: Sequence[int],
+    fitted: Sequence[Encoder],
+    setting: str | None,
+    trained_decimal: str,
+) -> list[Feature]:
+    """The features that a trained model reads."""
+    used = _locate(nodes, indices, fitted)
+    numeric = [index for index, encoder in used.items() if encoder["kind"] == "number"]
+    plain = numbers.plain_numbers(nodes, numeric)
+    others = [index for index in used if index not in plain]
+    values: dict[int, Values] = {}
+    dated, written = set(), {}
+    for index, column in zip(others, nodes.columns(others), strict=True):
+        encoder = used[index]
+        if encoder["kind"] == "vector":
+            values[index] = lists.read_vectors(column, encoder["width"], "")
+        elif encoder["kind"] != "number":
+            values[index] = column
+        elif numbers.conventions(amounts := numbers.without_unit(column)):
+            written[index] = amounts
+        elif (seconds := read_dates(nodes.db, column, "")) is not None:
+            values[index] = seconds
+            dated.add(index)
+        else:
+            raise numbers.not_a_number(column, ". Write dates as 2024-12-31")
+    values |= numbers.read_numbers(nodes, plain, written, setting, trained_decimal)[0]
+    return [Feature(encoder, values[index], index in dated) for index, encoder in used.items()]
+
+
+def _locate(nodes: Sheet, indices: Sequence[int], fitted: Sequence[Encoder]) -> dict[int, Encoder]:
+    """Each encoder that is in use, by its column. Columns of one name are taken in order."""
+    free: dict[str, list[int]] = {}
+    for index in indices:
+        free.setdefault(nodes.names[index], []).append(index)
+    used = {}
+    for encoder in fitted:
+        name = encoder["name"]
+        exact = free[name].pop(0) if free.get(name) else None
+        if encoder["kind"] not in LEFT_OUT:
+            index = nodes.column(name, "the model was trained with it") if exact is None else exact
+            used[index] = encoder
+    return used
+
+
+def describe(fitted: Sequence[Encoder]) -> list[str]:
     by_treatment: dict[str, list[str]] = {}
     for encoder in fitted:
         by_treatment.setdefault(encoders.treatment(encoder), []).append(encoder["name"])

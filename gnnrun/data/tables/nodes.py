@@ -4,22 +4,56 @@ import re
 from collections.abc import Sequence
 
 from gnnrun.config import TableDataset
-from gnnrun.data.tables.sheet import Sheet, bare, filled, matching, whole_sql
+from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching, whole_sql
 from gnnrun.errors import GnnrunError
 
 ID_NAMES = {"id", "node", "nodeid", "vertex", "vertexid"}
+ROW_NUMBER_NAMES = {"key", "index", "idx", "row", "rowid", "rownum", "rownumber", "no", "nr", "sno"}
 MOST_TITLE_ROWS = 10
+
+
+def names_any(known_names: Sequence[str], row: Row) -> bool:
+    return filled(row) > 1 and any(matching(name, row) for name in known_names)
 
 
 def find_header(nodes: Sheet, known_names: Sequence[str]) -> None:
     """The header is the first row to name a column that we expect. Rows above it are titles."""
     for index, row in enumerate(nodes.head):
-        if filled(row) > 1 and any(matching(name, row) for name in known_names):
+        if names_any(known_names, row):
             nodes.start_at(index, header=True)
             return
     widths = [filled(row) for row in nodes.head[:MOST_TITLE_ROWS]]
     enough = max(max(widths) - 1, min(2, max(widths)))  # pandas leaves its index unnamed.
     nodes.start_at(next(i for i, width in enumerate(widths) if width >= enough), header=True)
+
+
+def require_header(nodes: Sheet, label: str, edges: Sheet) -> None:
+    """Refuse a file whose first node would be taken for its header. The label's name then stands
+    in its own column again, or the header is all numbers and begins with an id."""
+    if not nodes.first_row:  # Parquet.
+        return
+    header, rows = nodes.head[nodes.first_row - 1], nodes.head[nodes.first_row :]
+    names = [cell for cell in header if cell]
+    counts_columns = names in ([str(n + first) for n in range(len(names))] for first in (0, 1))
+    first_cells = {row[0] for row in rows}
+    begins_with_id = header[0] is not None and header[0] not in first_cells
+    named_by_edges = begins_with_id and any(header[0] in row[:2] for row in edges.head[1:])
+    all_numbers = all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", name) for name in names)
+    repeats_label = any(row[i] == header[i] for i in matching(label, header) for row in rows)
+    if repeats_label and any(row == header for row in rows):
+        raise GnnrunError(f"{nodes.path} repeats its header among its rows. Remove the repeats.")
+    is_node = all_numbers and begins_with_id and (repeats_label or not counts_columns)
+    if is_node or named_by_edges or (repeats_label and begins_with_id and _fits_in(header, rows)):
+        raise GnnrunError(
+            f"{nodes.path} seems to have no header, as its first row ({' '.join(names)[:60]}) is "
+            "like a node's. Add a header that names the columns, such as id,label."
+        )
+
+
+def _fits_in(header: Row, rows: Sequence[Row]) -> bool:
+    """Whether the first cell is written like one of those below it, digits apart."""
+    shapes = [re.sub(r"\d+", "0", row[0] or "") for row in (header, *rows)]
+    return shapes[0] in shapes[1:]
 
 
 def count_nodes(nodes: Sheet, edges: Sheet) -> int:
@@ -60,7 +94,7 @@ def find_id(nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None
 
 def looks_like_id(name: str) -> bool:
     ends_in_id = re.search(r"(?i:[\W_](id|key))$|[a-z]I[dD]$", name)
-    return bool(ends_in_id) or bare(name) in {*ID_NAMES, "key", "index", "idx"}
+    return bool(ends_in_id) or bare(name) in {*ID_NAMES, *ROW_NUMBER_NAMES}
 
 
 def known_ids(nodes: Sheet, column: int, edges: Sheet) -> set[str]:
@@ -72,14 +106,13 @@ def known_ids(nodes: Sheet, column: int, edges: Sheet) -> set[str]:
 
 
 def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:
-    """A total, or a lone cell that is unlike the ids above it and that no edge names."""
-    if bare(first_cell) in ("total", "totals", "grandtotal"):
-        return True
-    if filled(nodes.one("* EXCLUDE (row)", f"WHERE row = {row}")) > 1:
-        return False
-    (longest_id,) = nodes.one("coalesce(max(length(c0)), 0)", f"WHERE row < {row}")
-    if bare(first_cell) and len(first_cell) <= longest_id + 2:
-        return False
+    """A total, or a lone cell that is unlike the ids above it, if no edge names it."""
+    if bare(first_cell) not in ("total", "totals", "grandtotal"):
+        if filled(nodes.one("* EXCLUDE (row)", f"WHERE row = {row}")) > 1:
+            return False
+        (longest_id,) = nodes.one("coalesce(max(length(c0)), 0)", f"WHERE row < {row}")
+        if bare(first_cell) and len(first_cell) <= longest_id + 2:
+            return False
     cells = ", ".join(f"c{index}" for index in range(edges.width))
     return edges.one("row", f"WHERE ? IN ({cells})", first_cell) is None
 

@@ -1,100 +1,145 @@
 """Which columns hold numbers, however they are written, and their values."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.sheet import Sheet
+from gnnrun.errors import GnnrunError
 
-GAPS = "('na', 'n/a', 'nan', 'null', 'none', '#n/a', '<na>', '-', '–', '?', '.', '\\n', 'unknown')"
-DECORATION = "[\\s\u00a0\u202f'’%$€£¥]"  # Grouping, percent and currency signs.
-MOSTLY = 0.9  # Where this share of the cells are numbers, the others are mistakes.
+DECORATION = re.compile(r"[\s'’%$€£¥]")  # Grouping, percent and currency signs.
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal and the grouping mark.
+WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d) ?([^\W\d_]{1,12}|°[CF]?)?")
+
+
+def _grammar(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+"
+    return re.compile(rf"[-+]?(({whole})([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+GRAMMARS = {name: _grammar(*marks) for name, marks in MARKS.items()}
+
+
+def plain_numbers(sheet: Sheet, indices: Sequence[int]) -> dict[int, np.ndarray]:
+    """The columns that hold nothing but numbers such as -1.5, with NaN for an empty cell."""
+    if not indices:
+        return {}
+    # One quick pass over all columns, in which any other cell becomes infinite.
+    cast = "coalesce(TRY_CAST(c{0} AS DOUBLE), if(c{0} IS NULL, 'nan', 'inf')::DOUBLE) AS v{0}"
+    columns = sheet.query(", ".join(map(cast.format, indices))).fetchnumpy().values()
+    pairs = zip(indices, columns, strict=True)
+    return {index: values for index, values in pairs if not np.isinf(values).any()}
+
+
+def numeric_values(column: Column) -> dict[str, np.ndarray]:
+    """For each decimal convention, which values are numbers under it."""
+    cleaned = replace(column, values=[_cleaned(value) for value in column.values])
+    return {name: cleaned.test(grammar.fullmatch) for name, grammar in GRAMMARS.items()}
+
+
+def conventions(column: Column) -> list[str]:
+    """The conventions under which every cell is a number or a gap."""
+    return [
+        name
+        for name, grammar in GRAMMARS.items()
+        if all(grammar.fullmatch(_cleaned(value)) for value in column.filled)
+    ]
+
+
+def not_a_number(column: Column, way_out: str) -> GnnrunError:
+    wrong = ~max(numeric_values(column).values(), key=column.share) & ~column.is_gap
+    value, others = column.first(wrong), column.counts[wrong].sum() - 1
+    more = f", and nor are {others:,} more cells" if others else ""
+    problem = f"{value[:60]} is not a number{more}. Correct or empty such cells{way_out}."
+    return column.fault(value, problem)
+
+
+def without_unit(column: Column) -> Column:
+    """12.5 kg as 12.5, if every cell has the same unit."""
+    units = set()
+    for value in column.filled:
+        if not (match := WITH_UNIT.fullmatch(value)):
+            return column
+        units.add(match[2])
+    if len(units) != 1 or not (unit := units.pop()):
+        return column
+    pairs = zip(column.values, column.is_gap, strict=True)
+    return column.merged([value if gap else value.removesuffix(unit) for value, gap in pairs])
 
 
 def read_numbers(
-    sheet: Sheet, columns: Sequence[int], decimal: str | None, way_out: str
-) -> dict[int, np.ndarray]:
-    """The numeric ones of `columns`, with NaN for gaps.
-
-    `way_out` ends a message about a bad cell, with {0} for the column's name.
-    """
-    if not columns:
-        return {}
-    # One quick pass over all columns, in which a cell that is no plain number becomes infinite.
-    cast = "coalesce(TRY_CAST(c{0} AS DOUBLE), if(c{0} IS NULL, 'nan', 'inf')::DOUBLE) AS v{0}"
-    casts = ", ".join(map(cast.format, columns))
-    plain = dict(zip(columns, sheet.query(casts).fetchnumpy().values(), strict=True))
-    numbers = {column: values for column, values in plain.items() if not np.isinf(values).any()}
-
-    others = [column for column in columns if column not in numbers]
-    fits = {column: fit for column in others if (fit := _conventions(sheet, column, way_out))}
-    if not fits and decimal is None:
-        return numbers
-    fractional = [column for column, values in numbers.items() if (values % 1 > 0).any()]
-    decimal = decimal or _settled_decimal(sheet, fits.values(), bool(fractional))
-    if decimal == "comma":  # Then 1.234 is a thousand and more.
-        fits |= {column: _conventions(sheet, column, way_out) or ["point"] for column in fractional}
-    for column, fitting in fits.items():
+    sheet: Sheet,
+    plain: Mapping[int, np.ndarray],
+    written: Mapping[int, Column],
+    setting: str | None,
+    if_unsure: str | None,
+) -> tuple[dict[int, np.ndarray], str]:
+    """The values of all the columns, and the file's decimal convention. Each of the `written`
+    columns has numbers under some convention. Without `if_unsure`, doubt is an error."""
+    fits = {index: conventions(column) for index, column in written.items()}
+    # A column that reads only one way settles how the file's other columns read.
+    evidence = {fitting[0] for fitting in fits.values() if len(fitting) == 1}
+    decimal = setting or (next(iter(evidence)) if len(evidence) == 1 else None)
+    doubtful: list[int] = []
+    if decimal == "comma" or (decimal is None and not evidence):
+        dotted, grouped = _columns_with_points(sheet, plain, decimal)
+        if decimal == "comma" or (dotted and dotted == grouped):
+            doubtful = grouped
+        elif dotted or sheet.delimiter == ";":
+            decimal = "point" if dotted else "comma"
+    decimal = decimal or if_unsure
+    columns = {**written, **dict(zip(doubtful, sheet.columns(doubtful), strict=True))}
+    numbers = dict(plain)
+    for index, column in columns.items():
+        fitting = fits.get(index, list(MARKS))
         if len(fitting) == 2 and decimal is None:
-            _refuse_commas(sheet, column)
-        convention = decimal if decimal in fitting else fitting[0]
-        numbers[column] = _parse(sheet, column, convention, way_out)
-    return numbers
+            _refuse_marks(column)
+        numbers[index] = _parse(column, decimal if decimal in fitting else fitting[0])
+    return numbers, decimal or "point"
 
 
-def _settled_decimal(sheet: Sheet, fits: Iterable[list[str]], has_points: bool) -> str | None:
-    """A column that reads only one way settles how the file's other columns read."""
-    if evidence := {fitting[0] for fitting in fits if len(fitting) == 1}:
-        return evidence.pop() if len(evidence) == 1 else None
-    if has_points:
-        return "point"
-    return "comma" if sheet.delimiter == ";" else None
+def _columns_with_points(
+    sheet: Sheet, plain: Mapping[int, np.ndarray], decimal: str | None
+) -> tuple[list[int], list[int]]:
+    """The plain columns that have a point, and those in which it may group thousands."""
+    if not plain or (sheet.delimiter in (",", None) and decimal is None):
+        return [index for index, values in plain.items() if (values % 1 > 0).any()], []
+    thousands = r"[-+]?([1-9]\d{0,2}[.]\d{3}|\d+)"
+    tests = "bool_or(contains(c{0}, '.')), bool_and(regexp_full_match(c{0}, '{1}'))"
+    answers = sheet.one(", ".join(tests.format(index, thousands) for index in plain))
+    dotted = [index for index, answer in zip(plain, answers[::2], strict=True) if answer]
+    fitting = {index for index, answer in zip(plain, answers[1::2], strict=True) if answer}
+    if decimal is None and sheet.delimiter != ";":  # Then it takes 999 beside 1.234 to doubt.
+        fitting = {index for index in fitting if (plain[index] % 1 == 0).any()}
+    return dotted, [index for index in dotted if index in fitting]
 
 
-def _refuse_commas(sheet: Sheet, column: int) -> None:
-    if found := sheet.one(f"row, c{column}", f"WHERE contains(c{column}, ',')"):
-        problem = (
-            f"the comma in {found[1]} could be a decimal mark or group thousands. "
-            "Set dataset.decimal=comma or dataset.decimal=point."
-        )
-        raise sheet.fault(found[0], column, problem)
+def _refuse_marks(column: Column) -> None:
+    for value in column.filled:
+        if marks := [name for name, (mark, _) in MARKS.items() if mark in value]:
+            problem = (
+                f"the {marks[0]} in {value} could be a decimal mark or group thousands. "
+                "Set dataset.decimal=comma or dataset.decimal=point."
+            )
+            raise column.fault(value, problem)
 
 
-def _parse(sheet: Sheet, column: int, convention: str, way_out: str) -> np.ndarray:
+def _parse(column: Column, convention: str) -> np.ndarray:
     point, group = MARKS[convention]
-    text = f"replace(replace({_cleaned(column)}, '{group}', ''), '{point}', '.')"
-    values = sheet.query(f"coalesce(TRY_CAST({text} AS DOUBLE), 'nan') AS v").fetchnumpy()["v"]
+    texts = [_cleaned(value).replace(group, "").replace(point, ".") for value in column.values]
+    pairs = zip(texts, column.is_gap, strict=True)
+    values = np.array([np.nan if gap else float(text) for text, gap in pairs])
     if np.isinf(values).any():
-        problem = f"the number is too large. Correct it{way_out.format(sheet.names[column])}."
-        raise sheet.fault(int(np.isinf(values).argmax()), column, problem)
-    return values
+        raise column.fault(column.first(np.isinf(values)), "the number is too large. Correct it.")
+    return values[column.codes]
 
 
-def _cleaned(column: int) -> str:
-    """SQL for a cell without decoration, and with an accountant's (5) or 5- as -5."""
-    text = f"regexp_replace(replace(c{column}, '−', '-'), $d${DECORATION}$d$, '', 'g')"
-    return rf"regexp_replace({text}, '^[(](.*)[)]$|^(.+)-$', '-\1\2')"
-
-
-def _grammar(convention: str) -> str:
-    point, group = map(re.escape, MARKS[convention])
-    whole = rf"[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}}|\d+"
-    return rf"[-+]?(({whole})({point}\d*)?|{point}\d+)([eE][-+]?\d+)?"
-
-
-def _conventions(sheet: Sheet, column: int, way_out: str) -> list[str]:
-    """The conventions under which every cell is a number or a gap."""
-    filled = f"WHERE lower(c{column}) NOT IN {GAPS}"
-    tests = {name: f"regexp_full_match({_cleaned(column)}, '{_grammar(name)}')" for name in MARKS}
-    passing = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
-    total, *counts = sheet.one(f"count(*), {passing}", filled)
-    fitting = dict(zip(tests, counts, strict=True))
-    best = max(fitting, key=lambda name: fitting[name])
-    if MOSTLY * total <= fitting[best] < total:
-        row, value = sheet.one(f"row, c{column}", f"{filled} AND NOT {tests[best]}")
-        way_out = way_out.format(sheet.names[column])
-        problem = f"{value} is not a number like the others. Correct or empty it{way_out}."
-        raise sheet.fault(row, column, problem)
-    return [name for name, count in fitting.items() if count == total]
+def _cleaned(value: str) -> str:
+    """Without decoration, and with an accountant's (5) or 5- as -5."""
+    text = DECORATION.sub("", value.replace("−", "-"))
+    if text.startswith("(") and text.endswith(")"):
+        return f"-{text[1:-1]}"
+    return f"-{text[:-1]}" if len(text) > 1 and text.endswith("-") else text

@@ -1,4 +1,4 @@
-"""A user's file -> a `Sheet` of trimmed cells. DuckDB finds the dialect."""
+"""A user's file -> a `Sheet` of trimmed cells."""
 
 import csv
 import gzip
@@ -6,7 +6,8 @@ import io
 import itertools
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,24 @@ from typing import Any
 import duckdb
 import webencodings
 
-from gnnrun.data.tables.sheet import HEAD_ROWS, Sheet, bare
+from gnnrun.config import TableDataset
+from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare
 from gnnrun.errors import GnnrunError, suggest
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-LONGEST_LINE = 2_000_000  # In bytes; DuckDB's own limit.
+OTHER_FORMATS = {
+    "JSON": ".json .jsonl .ndjson",
+    "graph-exchange": ".graphml .gml .gexf .net .dot .gv .xml",
+    "NumPy, PyTorch or pickle": ".npy .npz .pt .pth .pkl .pickle .gpickle",
+    "compressed": ".zip .7z .bz2 .xz .zst .tar .tgz .rar",
+    "binary data": ".feather .arrow .orc .avro .h5 .hdf5 .mat .rds .rdata .dta .sav .db .sqlite",
+}
+SEPARATORS = ("\t", ";", "|", ",")  # In a tie, the one that is least likely to be part of a cell.
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ","}
+LONGEST_LINE = 2_000_000  # In bytes; DuckDB's own limit, which a longer line raises.
 CSV_OPTIONS = (
     "header=false, all_varchar=true, comment='', quote='\"', escape='\"', null_padding=true, "
-    "parallel=false"  # Padding short rows needs it, if a quoted cell has a line break.
+    "auto_detect=false, parallel=false"  # Short rows and quoted line breaks need one thread.
 )
 
 
@@ -35,34 +46,55 @@ def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
 
 
 def open_sheet(
-    db: duckdb.DuckDBPyConnection, path: Path, role: str, encoding: str, scratch: Path
+    db: duckdb.DuckDBPyConnection,
+    role: str,
+    dataset: TableDataset,
+    scratch: Path,
+    is_header: Callable[[Row], bool],
 ) -> Sheet:
     """`role` is nodes or edges. A Parquet file comes back with its names already set."""
+    path: Path = getattr(dataset, role)
     copy = scratch / role  # DuckDB would read brackets in a user's path as a pattern.
+    _require_table(path)
     try:
         if path.suffix.lower() in (".parquet", ".pq"):
             copy.write_bytes(path.read_bytes())
             return _open_parquet(db, path, role, copy)
         if path.suffix.lower() in WORKBOOKS:
-            _copy_workbook(path, role, copy)
-            sheet = _open_text(db, path, role, copy, ",")
+            text, separator = _workbook_text(path, role), ","
         else:
-            _copy_text(path, encoding, copy)
-            sheet = _open_text(db, path, role, copy, None)
+            text = read_text(path, dataset.encoding)
+            separator = _find_separator(text, path, dataset.separator, is_header)
+        sheet = _open_text(db, path, role, text, separator, copy)
     except duckdb.OutOfMemoryException as error:
         raise MemoryError from error
     except (duckdb.Error, csv.Error) as error:
         cause = " ".join(str(error).replace(str(copy), path.name).splitlines()[:3])[:300]
         raise GnnrunError(
-            f"{path} cannot be read as a table ({cause}). Check its quotes, or export it again."
+            f"{path} cannot be read as a table ({cause}). Check its quotes and "
+            "dataset.separator, or export it again."
         ) from error
     if not sheet.head:
         raise GnnrunError(f"{path} is empty. It needs one row for each of the {role}.")
     return sheet
 
 
-def _copy_text(path: Path, encoding: str, copy: Path) -> None:
-    """As UTF-8 with plain line ends, which is all that DuckDB reads without an extension."""
+def format_of(path: Path) -> str:
+    """The file's suffix, under any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _require_table(path: Path) -> None:
+    for name, suffixes in OTHER_FORMATS.items():
+        if format_of(path) in suffixes.split():
+            raise GnnrunError(
+                f"{path} is a {name} file, a format that is not supported as a table. Save it as "
+                "CSV, TSV, Parquet or xlsx, or use dataset=npz for arrays."
+            )
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """With plain line ends."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             text = webencodings.decode(file.read(), encoding, errors="strict")[0]
@@ -78,10 +110,10 @@ def _copy_text(path: Path, encoding: str, copy: Path) -> None:
         ) from error
     except (gzip.BadGzipFile, EOFError) as error:
         raise GnnrunError(f"{path} is not a whole gzip file. Export it again.") from error
-    copy.write_text(text.replace("\r\n", "\n").replace("\r", "\n").strip("\n"), "utf-8", newline="")
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\n")
 
 
-def _copy_workbook(path: Path, role: str, copy: Path) -> None:
+def _workbook_text(path: Path, role: str) -> str:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -98,24 +130,20 @@ def _copy_workbook(path: Path, role: str, copy: Path) -> None:
     names = [name for name in used if bare(name) in (role, role[:-1])] or used
     if len(names) > 1:
         raise GnnrunError(f"{path} has the sheets {', '.join(names)}. Name the one to read {role}.")
-    with copy.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-            for name in names
-            for row in sheets[name]
-        )
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for name in names
+        for row in sheets[name]
+    )
+    return text.getvalue()
 
 
 def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Path) -> Sheet:
     source = db.read_parquet(str(copy))
     cells = []
-    for index, (name, kind) in enumerate(zip(source.columns, source.types, strict=True)):
+    for index, kind in enumerate(source.types):
         text = f"CAST(#{index + 1} AS VARCHAR)"
-        if str(kind).endswith("]"):
-            raise GnnrunError(
-                f"{path}, column {name}, holds lists. Remove it, and give vectors as a matrix in "
-                "dataset.features=FILE.npy."
-            )
         # Whole numbers become floats, and gaps NaN, in a column with gaps that pandas wrote.
         is_float = str(kind) in ("FLOAT", "DOUBLE")
         cells.append(f"regexp_replace(nullif({text}, 'nan'), '[.]0$', '')" if is_float else text)
@@ -124,34 +152,61 @@ def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Pa
     return sheet
 
 
+def _find_separator(
+    text: str, path: Path, setting: str | None, is_header: Callable[[Row], bool]
+) -> str:
+    """The header's or, in a file without one, that which splits the most rows."""
+    chosen = SEPARATOR_NAMES.get(setting, setting) if setting else None
+    if chosen and len(chosen) != 1:
+        raise GnnrunError(f"dataset.separator must be one character, tab or space, not {setting}.")
+    for separator in (chosen, "\t" if format_of(path) in (".tsv", ".tab") else None):
+        if separator and separator in text:  # The two files need not be alike.
+            return separator
+    heads = {separator: _first_rows(text, separator) for separator in SEPARATORS}
+    split = {separator: sum(len(row) > 1 for row in rows) for separator, rows in heads.items()}
+    if headed := [separator for separator, rows in heads.items() if any(map(is_header, rows))]:
+        return max(headed, key=lambda separator: split[separator])
+    spaced = [list(filter(None, row)) for row in _first_rows(text, " ")]
+    if spaced and is_header(spaced[0]) and {len(row) for row in spaced} == {len(spaced[0])}:
+        return " "
+    best = max(SEPARATORS, key=lambda separator: split[separator])
+    rows = [row for row in heads[best] if not row[0].startswith(("#", "%"))] or heads[best]
+    return best if 2 * sum(len(row) > 1 for row in rows) >= len(rows) else " "
+
+
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)
+    return csv.reader((line[0] for line in re.finditer(".*\n?", text)), delimiter=separator)
+
+
+def _first_rows(text: str, separator: str) -> list[list[str]]:
+    return [row for row in itertools.islice(_rows(text, separator), HEAD_ROWS) if row]
+
+
+def _require_closed_quotes(text: str, separator: str) -> None:
+    """DuckDB would drop all the rows after a quote that is never closed."""
+    if '"' in text and deque(filter(None, _rows(f"{text}\nend", separator)), 1)[0] != ["end"]:
+        raise csv.Error("a quote is never closed")
+
+
 def _open_text(
-    db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Path, delimiter: str | None
+    db: duckdb.DuckDBPyConnection, path: Path, role: str, text: str, separator: str, copy: Path
 ) -> Sheet:
-    """Every line becomes a row, titles and header too. The dialect is sniffed leniently, and the
-    file is then read strictly, so that no cell is lost."""
-    source = f"{duckdb.ConstantExpression(str(copy))}, {CSV_OPTIONS}"
-    if delimiter is None:
-        sniff = f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, strict_mode=false)"
-        delimiter, columns = db.sql(sniff).fetchall()[0]
-        widths = _line_widths(copy, str(delimiter))
-        if columns == 1 or sum(width > 1 for width in widths) < len(widths) / 10:
-            delimiter = " "  # DuckDB never tries spaces itself. A run of them is one gap.
-            text = re.sub(rb"[ \t]{2,}|\t", b" ", copy.read_bytes()).strip(b" ")
-            if text.count(b'"') % 2:  # That, and not spaces, is what defeated the sniffer.
-                raise csv.Error("a quote is never closed")
-            copy.write_bytes(text.replace(b"\n ", b"\n").replace(b" \n", b"\n"))
-    cells = [f"c{index}" for index in range(max(_line_widths(copy, str(delimiter)), default=1))]
-    dialect = f"delim='{delimiter}', columns={dict.fromkeys(cells, 'VARCHAR')}, auto_detect=false"
-    sheet = _store(db, path, role, db.sql(f"FROM read_csv({source}, {dialect})"), cells)
-    sheet.delimiter = delimiter
+    """Every line becomes a row, titles and header too. Reading is strict, so no cell is lost."""
+    if separator == " ":  # A run of spaces is one gap.
+        text = re.sub(r"[ \t]{2,}|\t", " ", text).strip(" ")
+        text = text.replace("\n ", "\n").replace(" \n", "\n")
+    _require_closed_quotes(text, separator)
+    copy.write_text(text, "utf-8", newline="")
+    head = _first_rows(text, separator)
+    cells = [f"c{index}" for index in range(max(map(len, head), default=1))]
+    longest = max([LONGEST_LINE, *(8 * sum(map(len, row)) for row in head)])
+    source, delimiter = map(duckdb.ConstantExpression, (str(copy), separator))
+    shape = f"columns={dict.fromkeys(cells, 'VARCHAR')}, max_line_size={longest}"
+    rows = db.sql(f"FROM read_csv({source}, {CSV_OPTIONS}, delim={delimiter}, {shape})")
+    sheet = _store(db, path, role, rows, cells)
+    sheet.delimiter = separator
     return sheet
-
-
-def _line_widths(path: Path, delimiter: str) -> list[int]:
-    csv.field_size_limit(LONGEST_LINE)
-    with path.open(encoding="utf-8", newline="") as file:
-        rows = itertools.islice(csv.reader(file, delimiter=delimiter), HEAD_ROWS)
-        return [len(row) for row in rows if row]
 
 
 def _store(

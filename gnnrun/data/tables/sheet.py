@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +10,13 @@ from typing import Any
 
 import duckdb
 import numpy as np
+import pandas
 
+from gnnrun.data.tables.column import Column, cell_fault
 from gnnrun.errors import GnnrunError, suggest
 
 HEAD_ROWS = 200
+COLUMNS_AT_ONCE = 64  # Each query costs time in proportion to the table's width.
 Row = Sequence[str | None]
 
 
@@ -51,6 +54,17 @@ class Sheet:
         """With "" for an empty cell."""
         return self.query(f"coalesce(c{column}, '') AS v").fetchnumpy()["v"]
 
+    def columns(self, indices: Sequence[int]) -> Iterator[Column]:
+        for start in range(0, len(indices), COLUMNS_AT_ONCE):
+            batch = indices[start : start + COLUMNS_AT_ONCE]
+            cells = ", ".join(f"coalesce(c{index}, '') AS v{index}" for index in batch)
+            for index, texts in zip(batch, self.query(cells).fetchnumpy().values(), strict=True):
+                codes, values = pandas.factorize(texts)
+                yield Column(self.path, self.names[index], values.tolist(), codes)
+
+    def cells(self, index: int) -> Column:
+        return next(self.columns([index]))
+
     def start_at(self, row: int, header: bool) -> None:
         self.first_row, self.has_header = row + header, header
         cells = self.head[row] if header else [None] * self.width
@@ -82,9 +96,7 @@ class Sheet:
         return [index for index, name in enumerate(self.names) if bare(name) in usual_names]
 
     def fault(self, row: int, column: int, problem: str) -> GnnrunError:
-        return GnnrunError(
-            f"{self.path}, data row {row + 1:,}, column {self.names[column]}: {problem}"
-        )
+        return cell_fault(self.path, row, self.names[column], problem)
 
 
 def bare(name: str) -> str:
@@ -92,12 +104,6 @@ def bare(name: str) -> str:
     name = unicodedata.normalize("NFKC", name).casefold()
     name = re.sub(r"(?<=\w):(string|int|long|float|double|bool|boolean|date)$", "", name)
     return re.sub(r"[\W_]", "", name)
-
-
-def folded(value: str) -> str:
-    """The same for spellings of one name. Short codes, like the genotypes Aa and AA, keep case."""
-    value = " ".join(unicodedata.normalize("NFKC", value).split())
-    return value.casefold().removesuffix(".") if len(value) > 2 else value
 
 
 def whole_sql(cell: str) -> str:

@@ -1,0 +1,113 @@
+"""Files that a trained model has not seen: a whole new graph, or nodes that join the old one."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas
+from scipy import sparse
+
+from gnnrun.config import TableDataset
+from gnnrun.data import scaling
+from gnnrun.data.graph import Encoding, Graph, build_adjacency
+from gnnrun.data.tables.assembly import (
+    Tables,
+    apply_encoding,
+    open_tables,
+    stored_classes,
+    stored_edges,
+)
+from gnnrun.data.tables.edges import WEIGHTS, EdgeList
+from gnnrun.data.tables.sheet import Sheet, whole_sql
+from gnnrun.errors import GnnrunError
+
+NO_EDGES = EdgeList(np.empty(0, np.int32), np.empty(0, np.int32), None, [])
+
+
+@dataclass(frozen=True)
+class Additions:
+    nodes: Path | None
+    edges: Path | None
+    features: Path | None
+
+
+def read_replacement(dataset: TableDataset, encoding: Encoding) -> tuple[Graph, np.ndarray]:
+    """The graph, and each node's label where it is of a class that the model does not know."""
+    with open_tables(dataset, encoding["id"], checked=False) as tables:
+        labels, other_classes = stored_classes(tables, dataset, encoding)
+        edges = stored_edges(tables, dataset, encoding, as_list=False)
+        if dataset.scale:  # Its weights may be in another unit.
+            encoding = encoding | {"weight_unit": scaling.weight_unit(edges.weights)}
+        graph = apply_encoding(tables, dataset, encoding, labels, edges)
+        graph.encoding["profile"].pop(WEIGHTS, None)
+        return graph, other_classes
+
+
+def grow(old: Graph, dataset: TableDataset, new: Additions) -> tuple[Graph, np.ndarray]:
+    """As `read_replacement`, for the new nodes below the `old`. The profile is of the new alone."""
+    encoding = old.encoding
+    with TemporaryDirectory() as scratch:
+        no_edges = Path(scratch, "edges.csv")
+        no_edges.write_text("source,target\n")
+        files = replace(dataset, nodes=new.nodes or dataset.nodes, edges=new.edges or no_edges)
+        with open_tables(files, encoding["id"], checked=not new.nodes) as tables:
+            graph, other_classes = replace(old, encoding=encoding | {"profile": {}}), np.empty(0)
+            if new.nodes:
+                tables = _with_trained_id(tables, dataset, encoding["id"])
+                labels, other_classes = stored_classes(tables, dataset, encoding)
+                files = replace(files, features=new.features)
+                graph = _stacked(old, apply_encoding(tables, files, encoding, labels, NO_EDGES))
+            every_node = _all_ids(tables, graph.node_ids, old.num_nodes)
+            edges = stored_edges(every_node, files, encoding, False) if new.edges else NO_EDGES
+    others = np.concatenate([np.full(old.num_nodes, "", object), other_classes])
+    return _with_edges(graph, edges), others
+
+
+def _with_trained_id(tables: Tables, dataset: TableDataset, name: str) -> Tables:
+    """New edges mostly lead to old nodes, so they may not show which column is the id."""
+    if dataset.id is None and name in tables.nodes.names:
+        return replace(tables, id_column=tables.nodes.names.index(name))
+    return tables
+
+
+def _stacked(old: Graph, new: Graph) -> Graph:
+    if new.num_features != old.num_features:
+        raise GnnrunError(
+            f"The new nodes have {new.num_features:,} features, and the model reads "
+            f"{old.num_features:,}. Check new_features."
+        )
+    parts = [old.features, new.features]
+    is_dense = all(isinstance(part, np.ndarray) for part in parts)
+    return replace(
+        new,
+        features=np.vstack(parts) if is_dense else sparse.vstack([*map(sparse.csr_array, parts)]),
+        adjacency=sparse.block_diag([old.adjacency, new.adjacency], "csr"),
+        labels=np.concatenate([old.labels, new.labels]),
+        ids=np.concatenate([old.node_ids, new.node_ids]),
+        weighted=old.weighted,
+    )
+
+
+def _all_ids(tables: Tables, ids: np.ndarray, old_count: int) -> Tables:
+    """The tables with one column of all the ids, old and new, in place of the node file."""
+    db, path = tables.nodes.db, tables.nodes.path
+    db.from_df(pandas.DataFrame({"c0": ids.astype(object)})).create("ids")
+    sheet = Sheet(db, "ids", path.with_name(f"{path.name} or the training graph"), 1)
+    sheet.names = [tables.nodes.names[tables.id_column]]
+    if twice := sheet.one("max(row)", f"GROUP BY {whole_sql('c0')} HAVING count(*) > 1 ORDER BY 1"):
+        problem = (
+            f"{ids[twice[0]]} is in the training graph already. List only the nodes that are new, "
+            "or give a whole graph as dataset.nodes=FILE dataset.edges=FILE."
+        )
+        raise tables.nodes.fault(twice[0] - old_count, tables.id_column, problem)
+    return replace(tables, nodes=sheet, id_column=0)
+
+
+def _with_edges(graph: Graph, edges: EdgeList) -> Graph:
+    weights = None if edges.weights is None else edges.weights / graph.encoding["weight_unit"]
+    added = build_adjacency(edges.sources, edges.targets, graph.num_nodes, weights)
+    # An edge that is given again is the same edge, with its new weight.
+    adjacency = graph.adjacency - graph.adjacency.multiply(added != 0) + added
+    encoding = graph.encoding | {"profile": graph.encoding["profile"] | edges.profile}
+    return replace(graph, adjacency=adjacency.tocsr(), encoding=encoding, notes=edges.notes)

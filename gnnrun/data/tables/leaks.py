@@ -1,0 +1,107 @@
+"""Columns that give the label away. Only the labels of training nodes are read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gnnrun.data.graph import UNLABELLED
+from gnnrun.data.tables.column import Column
+from gnnrun.data.tables.features import Feature
+from gnnrun.errors import GnnrunError
+
+ENOUGH = 50  # Training nodes outside the commonest class.
+MISTAKES = 0.05  # As a share of the mistakes of always guessing that class.
+COVERED = 0.8  # The share of training nodes whose value another of them has.
+PER_BIN, MOST_PER_CLASS = 5, 5000
+
+
+def leave_out_leaks(
+    features: Sequence[Feature], labels: np.ndarray, train: np.ndarray, path: Path
+) -> list[str]:
+    """Mark each leak that the nodes to predict lack, and give a note on those that they have."""
+    train = _at_most_per_class(train, labels)
+    is_wanted = labels == UNLABELLED
+    leaks = [
+        feature
+        for feature in features
+        if feature.encoder["kind"] in ("number", "category")
+        and not feature.is_kept
+        and _determines(_groups(feature, train), labels[train])
+    ]
+    if leaks and not is_wanted.any():
+        names = ",".join(feature.encoder["name"] for feature in leaks)
+        raise GnnrunError(
+            f"In {path}, the label can all but be read off {names}. Will that be known for the "
+            f"nodes that you predict? If not, set dataset.ignore=[{names}]; if so, "
+            f"dataset.keep=[{names}]."
+        )
+    notes = []
+    for feature in leaks:
+        name = feature.encoder["name"]
+        if _is_filled(feature, is_wanted):
+            notes.append(
+                f"{name}: all but determines the label, and is used, as the nodes to predict have "
+                f"it too. If it is derived from the label, set dataset.ignore=[{name}]"
+            )
+        else:
+            feature.encoder, feature.fault = {"name": name, "kind": "leak"}, None
+    return notes
+
+
+def _at_most_per_class(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    nodes = np.random.default_rng(0).permutation(nodes)
+    nodes = nodes[np.argsort(labels[nodes], kind="stable")]
+    rank = np.arange(len(nodes)) - labels[nodes].searchsorted(labels[nodes])
+    return nodes[rank < MOST_PER_CLASS]
+
+
+def _groups(feature: Feature, nodes: np.ndarray) -> np.ndarray:
+    """Numbered from 0: the nodes' values or, for a continuous number, narrow ranges of it."""
+    values = feature.values
+    cells = values.codes[nodes] if isinstance(values, Column) else values[nodes]
+    _, groups, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    if isinstance(values, Column) or len(counts) * PER_BIN <= len(nodes):
+        return groups
+    return np.unique(((counts.cumsum() - counts) // PER_BIN)[groups], return_inverse=True)[1]
+
+
+def _determines(groups: np.ndarray, labels: np.ndarray) -> bool:
+    if len(labels) < ENOUGH:
+        return False
+    sizes = np.bincount(groups)
+    if len(sizes) == 2:  # It may be one column of a one-hot copy, which tells one class.
+        own_classes = [np.bincount(labels[groups == group]).argmax() for group in (0, 1)]
+        return any(_predicts(groups, (labels == own).astype(np.int64)) for own in own_classes)
+    has_company = sizes[groups] > 1
+    return has_company.mean() >= COVERED and _predicts(groups[has_company], labels[has_company])
+
+
+def _predicts(groups: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether nearly every node has the class of most of the others in its group."""
+    pairs = groups * (labels.max() + 1) + labels
+    _, pair, together = np.unique(pairs, return_inverse=True, return_counts=True)
+    agreeing, others = together[pair] - 1, np.bincount(groups)[groups] - 1
+    mistakes = np.count_nonzero(2 * agreeing <= others)
+    by_guessing = len(labels) - np.bincount(labels).max()
+    return bool(by_guessing >= ENOUGH and mistakes <= MISTAKES * by_guessing)
+
+
+def _is_filled(feature: Feature, is_wanted: np.ndarray) -> bool:
+    """Whether the nodes to predict have values like the others', and not one for them all."""
+    values = feature.values
+    if isinstance(values, Column):
+        cells = values.codes
+        is_real = np.isin(cells, cells[~is_wanted]) & ~values.is_gap[cells]
+    else:
+        cells, known = values, values[~is_wanted & ~np.isnan(values)]
+        is_real = (values >= known.min(initial=np.inf)) & (values <= known.max(initial=-np.inf))
+    if is_real[is_wanted].mean() <= is_real[~is_wanted].mean() / 2:
+        return False
+    distinct, counts = np.unique(cells[is_wanted], return_counts=True)
+    share, usually = (
+        counts.max() / counts.sum(),
+        np.mean(cells[~is_wanted] == distinct[counts.argmax()]),
+    )
+    is_constant = share == 1 or (share >= 0.9 and usually < 0.7 and is_real[is_wanted].all())
+    return counts.sum() == 1 or not is_constant

@@ -1,0 +1,147 @@
+"""The graph to predict on: the run's own, that graph with new nodes, or another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas
+
+from gnnrun.config import Config, TableDataset
+from gnnrun.data import shift, structural
+from gnnrun.data.graph import UNLABELLED, Encoding, Graph
+from gnnrun.data.load import load_graph
+from gnnrun.data.splits import NodeSplit, draw_split
+from gnnrun.data.tables.assembly import reread_tables
+from gnnrun.data.tables.later import Additions, grow, read_replacement
+from gnnrun.data.transforms import prepare
+from gnnrun.errors import GnnrunError
+from gnnrun.launch.jobs import require_same_data
+from gnnrun.results import folders
+from gnnrun.results.records import Result
+
+RELATED = 0.5  # The share of the training graph's edges that a related graph has.
+NO_NODES = np.empty(0, np.int64)
+WITHOUT_POSITIONS = "To predict from degrees alone, train with dataset.positions=false."
+
+
+@dataclass(frozen=True)
+class Target:
+    graph: Graph
+    split_of: Callable[[int], NodeSplit]  # For a seed, the nodes whose labels its model may read.
+    has_roles: bool = True  # Whether that split is the one that it was trained on.
+    new: np.ndarray = field(default_factory=NO_NODES.copy)  # The nodes that training never saw.
+    other_classes: np.ndarray | None = None  # Labels, as text, that the model does not know.
+    trained_profile: shift.Profile | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def label_texts(self) -> np.ndarray:
+        texts = np.array([*self.graph.classes, ""], object)[self.graph.labels]  # -1 picks the last.
+        return texts if self.other_classes is None else texts + self.other_classes
+
+
+def own_graph(folder: Path, result: Result, config: Config) -> Target:
+    graph = _training_graph(folder, result, config)
+    return Target(graph, lambda seed: draw_split(graph, config.split, seed))
+
+
+def grown_graph(
+    folder: Path, result: Result, stored: Config, config: Config, additions: Additions
+) -> Target:
+    dataset = _table_dataset(config)
+    if (dataset.features is not None and additions.nodes is not None) != bool(additions.features):
+        raise GnnrunError(
+            "Give new_features=FILE if, and only if, there are new nodes and the model was trained "
+            "with dataset.features."
+        )
+    trained = _training_graph(folder, result, stored)
+    old = reread_tables(_table_dataset(stored), trained.encoding)
+    graph, other_classes = grow(old, dataset, additions)
+    new = np.arange(old.num_nodes, graph.num_nodes)
+    notes = [f"{len(new):,} new nodes", *graph.notes, *_reach(graph, new, trained.encoding)]
+    places = pandas.Index(old.node_ids).get_indexer(trained.node_ids)  # It may be a subgraph.
+
+    def split_of(seed: int) -> NodeSplit:
+        split = draw_split(trained, config.split, seed)
+        return NodeSplit(places[split.train], places[split.val], places[split.test])
+
+    graph, profile = _prepared(graph, dataset, result), trained.encoding["profile"]
+    return Target(graph, split_of, True, new, other_classes, profile, notes)
+
+
+def other_graph(folder: Path, result: Result, stored: Config, config: Config) -> Target:
+    """A model that reads labels may read all that are given."""
+    dataset, encoding = _table_dataset(config), folders.read_encoding(folder, result)
+    if encoding is None:
+        raise GnnrunError(f"{folder / folders.ENCODING} is missing. Restore it, or train again.")
+    new, notes, trained = NO_NODES, [], None
+    try:
+        trained = _training_graph(folder, result, stored)
+        encoding = trained.encoding
+    except (GnnrunError, OSError):
+        notes.append("The training files have changed or gone, so no node is scored as new.")
+    graph, other_classes = read_replacement(dataset, encoding)
+    nodes = np.flatnonzero(graph.labels != UNLABELLED)
+    if not len(nodes) and config.spreads_labels:
+        raise GnnrunError(
+            f"This run spreads labels, and {dataset.nodes} has none. Label some nodes."
+        )
+    marks = encoding.get("landmarks", [])
+    if (
+        config.model.trains
+        and structural.share_found(marks, graph.adjacency, graph.node_ids) < RELATED
+    ):
+        raise GnnrunError(
+            f"The model learnt where nodes lie in the training graph, and {dataset.edges} lacks "
+            f"most of that graph's edges, so those positions mean nothing there. "
+            f"{WITHOUT_POSITIONS}"
+        )
+    if trained is not None:
+        labelled = trained.node_ids[trained.labels != UNLABELLED]
+        new = np.flatnonzero(~pandas.Index(graph.node_ids).isin(labelled))
+    if "profile" not in encoding:
+        notes.append("Without them, this run also has nothing to test the new data against.")
+    split = NodeSplit(nodes, NO_NODES, NO_NODES)
+    notes, graph = [*graph.notes, *notes], _prepared(graph, dataset, result)
+    return Target(graph, lambda _: split, False, new, other_classes, encoding.get("profile"), notes)
+
+
+def _training_graph(folder: Path, result: Result, config: Config) -> Graph:
+    encoding = folders.read_encoding(folder, result)
+    graph = load_graph(config.dataset, config.data_dir, config.cache_dir, encoding)
+    tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
+    require_same_data(result, graph, tip if isinstance(config.dataset, TableDataset) else "")
+    return graph
+
+
+def _table_dataset(config: Config) -> TableDataset:
+    if not isinstance(config.dataset, TableDataset):
+        raise GnnrunError("New node and edge files need a model that was trained with dataset=csv.")
+    return config.dataset
+
+
+def _prepared(graph: Graph, dataset: TableDataset, result: Result) -> Graph:
+    assert result.data is not None
+    has_features = graph.num_features > 0
+    if has_features and graph.num_features != result.data.features:
+        raise GnnrunError(
+            f"The new files give {graph.num_features:,} features, and the model reads "
+            f"{result.data.features:,}. Check dataset.features."
+        )
+    return prepare(graph, replace(dataset, labelled_only=False, largest_component=False))
+
+
+def _reach(graph: Graph, new: np.ndarray, encoding: Encoding) -> list[str]:
+    """A note on the new nodes that no path joins to the training graph."""
+    from scipy.sparse.csgraph import connected_components
+
+    component = connected_components(graph.adjacency, connection="weak")[1]
+    apart = np.count_nonzero(~np.isin(component[new], component[: graph.num_nodes - len(new)]))
+    note = f"{apart:,} of the {len(new):,} new nodes are not connected to the training graph"
+    if "landmarks" in encoding and apart > RELATED * len(new):
+        raise GnnrunError(
+            f"{note}, and the model knows a node by where it lies in that graph. Give their edges "
+            f"in new_edges=FILE. {WITHOUT_POSITIONS}"
+        )
+    return [note] if apart else []

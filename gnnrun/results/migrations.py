@@ -1,0 +1,54 @@
+"""Records of older formats, brought up to date as they are read.
+
+A stored run keeps the splits and the scaling that it had, so each setting that format 2 added is
+given the value under which nothing changes.
+"""
+
+import re
+from typing import Any
+
+Record = dict[str, Any]
+OWN_DATA = ("csv", "npz", "pyg")
+SPLIT_COLUMNS = {"split", "trainmask", "valmask", "validmask", "testmask"}
+ROLE_COLUMNS = {"set", "subset", "partition", "fold", "mask", "role", "dataset"}
+
+
+def from_format_1(record: Record) -> Record:
+    """For a job, a result or a sweep."""
+    for job in record.get("jobs", {}).values():
+        from_format_1(job)
+    if config := record.get("config"):
+        dataset, data = config["dataset"], record.get("data")
+        has_stored_split = dataset["reader"] in ("planetoid", "ogb") or bool(
+            data and data["split"].startswith(("public", "full"))
+        )
+        if config["split"]["name"] == "auto":
+            config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
+        if dataset["reader"] in OWN_DATA:
+            dataset["scale"] = False
+        if dataset["reader"] == "csv":
+            # To ignore a column did not keep it from being the split.
+            names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
+            ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
+            dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
+            dataset |= {"separator": None, "positions": True}
+    record["format"] = 2
+    return record
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def complete_encoding(stored: Record, reader: str, classes: list[str]) -> Record:
+    """Add the decisions that format 1 made by rule and did not record. It left matrices and
+    weights unscaled, knew one name for each mask, and took 1,000 and 1 for the same code."""
+    if reader not in OWN_DATA or "matrix" in stored:
+        return stored
+    encoding = stored | {"matrix": [], "weight_unit": 1}
+    if reader != "csv":
+        return encoding | {"masks": ["train_masks", "val_masks", "test_masks"]}
+    additions = {"number": {"limit": None}, "category": {"merges": True}}
+    columns = [column | additions.get(column["kind"], {}) for column in stored["columns"]]
+    reading = {"classes": classes, "merges_classes": True, "decimal": "point", "edge_list": True}
+    return encoding | reading | {"columns": columns}
