@@ -13,6 +13,13 @@ from gnnrun.validation import parse_config
 
 CPU = torch.device("cpu")
 TINY = ("dataset.nodes=200", "dataset.features=120", "trainer.epochs=5", "workers=1")
+CSV = (
+    "dataset=csv",
+    "dataset.nodes=n.csv",
+    "dataset.edges=e.csv",
+    "dataset.label=topic",
+    "workers=1",
+)
 TIMINGS = ("seconds", "train_seconds", "first_epoch_seconds")
 
 
@@ -67,3 +74,17 @@ def save_graph(nodes=12, **changes):
     }
     np.savez("g.npz", **arrays | changes)
     return "dataset=npz", "dataset.path=g.npz"
+
+
+def tables(nodes, edges, *overrides, suffix=".csv"):
+    for name, content in ((f"n{suffix}", nodes), (f"e{suffix}", edges)):
+        if content is not None:
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    files = f"dataset.nodes=n{suffix}", f"dataset.edges=e{suffix}"
+    return load(
+        "dataset=csv", *files, "dataset.label=topic", "dataset.undirected=false", *overrides
+    )
+
+
+def dense(matrix):
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

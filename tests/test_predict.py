@@ -10,17 +10,10 @@ import pandas
 import pytest
 import torch
 from conftest import ROOT
-from helpers import TINY, result_in
+from helpers import CSV, TINY, result_in
 
 from gnnrun import GnnrunError
 
-CSV = (
-    "dataset=csv",
-    "dataset.nodes=n.csv",
-    "dataset.edges=e.csv",
-    "dataset.label=topic",
-    "workers=1",
-)
 NEW_GRAPH = ("dataset.nodes=new.csv", "dataset.edges=e.csv")
 
 

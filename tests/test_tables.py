@@ -8,7 +8,7 @@ import duckdb
 import numpy as np
 import pandas
 import pytest
-from helpers import load, result_in
+from helpers import result_in, tables
 from scipy import sparse
 
 from gnnrun.data.graph import TEST, TRAIN, VAL
@@ -22,16 +22,6 @@ a b,Math,,Oslo
 =x,,1200.5,"Köln, DE"
 """
 EDGES = "source,target,weight\n007,7,0.5\na b,7,2\n=x,007,1\n"
-
-
-def tables(nodes=NODES, edges=EDGES, *overrides, suffix=".csv"):
-    for name, content in ((f"n{suffix}", nodes), (f"e{suffix}", edges)):
-        if content is not None:
-            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    files = f"dataset.nodes=n{suffix}", f"dataset.edges=e{suffix}"
-    return load(
-        "dataset=csv", *files, "dataset.label=topic", "dataset.undirected=false", *overrides
-    )
 
 
 def assert_is_the_clean_graph(graph):
@@ -77,7 +67,7 @@ def test_other_formats():
         tables(gzip.compress(NODES.encode()), gzip.compress(EDGES.encode()), suffix=".csv.gz")
     )
     assert_is_the_clean_graph(tables(NODES.encode("cp1252"), EDGES, "dataset.encoding=cp1252"))
-    tables()
+    tables(NODES, EDGES)
     for name in "ne":
         frame = pandas.read_csv(f"{name}.csv", dtype={"id": str, "source": str, "target": str})
         duckdb.from_df(frame).write_parquet(f"{name}.parquet")
@@ -182,7 +172,7 @@ def test_the_remedies_work():
 
 def test_a_footnote_is_no_node_but_a_bare_id_in_the_edges_is():
     with pytest.raises(GnnrunError, match=r"row 5, column id: Source: census looks like a sum or"):
-        tables(NODES + "\nSource: census\n")
+        tables(NODES + "\nSource: census\n", EDGES)
     assert tables(NODES + "newcomer\n", EDGES + "newcomer,7,1\n").ids[-1] == "newcomer"
 
 

@@ -14,7 +14,8 @@ from gnnrun.data.graph import Matrix, spread_rows, stored_values
 Scaling = dict[str, Any]  # Either `centre`, `scale` and `limit`, or `knots` and `levels`.
 FEWEST_TO_RANK, MOST_KNOTS, FITTED_ROWS = 20, 100, 200_000
 LIMIT = 10.0  # A scaled value is cut off here, or at the largest that was fitted.
-LARGE, HUGE, TINY, UNEVEN = 10, 100, 0.001, 100
+# The sizes at which a column of a matrix is scaled. Counts of words reach about 100.
+LARGE, LARGE_COUNT, HUGE, TINY, UNEVEN = 10, 50, 300, 0.001, 100
 
 
 def fit_scaling(values: np.ndarray) -> Scaling:
@@ -92,9 +93,10 @@ def fit_matrix(matrix: Matrix) -> list[Scaling]:
     spread = np.sqrt(np.maximum(squares / len(rows) - (sums / len(rows)) ** 2, 0))
     largest = _largest(matrix)
 
-    out_of_range = (size > LARGE) | (largest > HUGE) | ((largest > 0) & (largest < TINY))
     is_flag = (sums == filled) & (squares == filled)
     is_measured = (2 * filled >= len(rows)) & ~is_flag & (spread > 1e-6 * size)
+    is_large = (size > np.where(is_measured, LARGE, LARGE_COUNT)) | (largest > HUGE)
+    out_of_range = is_large | ((largest > 0) & (largest < TINY))
     uneven = is_measured.any() and size.max() > UNEVEN * spread[is_measured].min()
     if not uneven and not out_of_range.any():
         return []

@@ -108,6 +108,7 @@ def attach_data(job: Job, config: Config, graph: Graph) -> None:
         features=graph.num_features,
         classes=graph.classes,
         split=describe_split(graph, config.split),
+        encoded=bool(graph.encoding),
     )
 
 

@@ -120,7 +120,7 @@ def read_sweep(folder: Path) -> Sweep:
 def read_encoding(folder: Path, job: Job) -> dict[str, Any] | None:
     """How the job's data was read. None if it never was, or if there is no record of it."""
     path, reader = folder / ENCODING, job.config["dataset"]["reader"]
-    if job.data is None or (reader == "csv" and not path.exists()):
+    if job.data is None or (not path.exists() and (job.data.encoded or reader == "csv")):
         return None
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=dict) if path.exists() else {}

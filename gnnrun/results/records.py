@@ -83,6 +83,7 @@ class DataInfo(Struct, kw_only=True):
     features: int
     classes: list[str]
     split: str
+    encoded: bool = False  # Whether reading recorded all its decisions, for encoding.json.
 
 
 class Published(Struct, kw_only=True, forbid_unknown_fields=True):

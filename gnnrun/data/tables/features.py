@@ -114,8 +114,10 @@ def _fit_cells(column: Column, kind: str, scale: bool) -> Feature:
         return Feature(encoders.fit_vector(vectors, scale), vectors)
     if kind == "set":
         return Feature(encoders.fit_set(column), column)
-    fault = numbers.not_a_number(column, way_out) if kind == "faulty" else None
-    return Feature(encoders.fit_text(column, kind != "text"), column, fault=fault)
+    if kind == "faulty":
+        values, fault = numbers.numbers_among(column), numbers.not_a_number(column, way_out)
+        return Feature(encoders.fit_number(values), values, fault=fault)
+    return Feature(encoders.fit_text(column, kind == "category"), column)
 
 
 def _is_id(name: str, values: np.ndarray) -> bool:

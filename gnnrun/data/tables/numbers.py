@@ -49,6 +49,13 @@ def conventions(column: Column) -> list[str]:
     ]
 
 
+def numbers_among(column: Column) -> np.ndarray:
+    """Under the convention that fits best, with NaN for any other cell."""
+    name, fits = max(numeric_values(column).items(), key=lambda item: column.share(item[1]))
+    pairs = zip(column.values, fits, strict=True)
+    return _parse(column.merged([value if fit else "" for value, fit in pairs]), name)
+
+
 def not_a_number(column: Column, way_out: str) -> GnnrunError:
     wrong = ~max(numeric_values(column).values(), key=column.share) & ~column.is_gap
     value, others = column.first(wrong), column.counts[wrong].sum() - 1
