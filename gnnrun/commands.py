@@ -9,9 +9,8 @@ from gnnrun.errors import GnnrunError, suggest
 from gnnrun.launch.catalog import GROUPS, Catalog, summary_of
 from gnnrun.machine import tune_process
 from gnnrun.report.console import cell, new_table, open_console, say
+from gnnrun.results.identity import PLACEMENT_KEYS
 from gnnrun.results.records import Result
-
-PLACEMENT_KEYS = ("workers", "device", "data_dir", "cache_dir")
 
 
 def train_command(arguments: Namespace) -> int:
@@ -96,7 +95,8 @@ def predict_command(arguments: Namespace) -> int:
     tune_process()
     from gnnrun.predict.command import DATASET_KEYS, predict
 
-    keys = ["out", "embeddings", *PLACEMENT_KEYS[1:], *DATASET_KEYS]
+    placement = [key for key in PLACEMENT_KEYS if key != "workers"]
+    keys = ["out", "embeddings", *placement, *DATASET_KEYS]
     (folder,), settings = _folders_and_settings(arguments, keys, several=False)
     predict(folder, settings, arguments.trust_code, open_console())
     return 0

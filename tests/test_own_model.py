@@ -51,8 +51,10 @@ def own_model(sandbox):
         ("h.relu()", "h.tanh()", True),
         ("GAIN = 1", "GAIN = 2", True),
         ("import GraphConv", "import SAGEConv as GraphConv", True),
-        ("import GraphConv", "import GCNConv, GraphConv", False),
-        ("GAIN = 1", "GAIN = (1)  # A comment.\nx = 3\nclass Other: pass", False),
+        ("import GraphConv", "import GCNConv, GraphConv", True),
+        ("GAIN = 1", "GAIN = 1\nactivate_twice = lambda h: h", True),
+        ("GAIN = 1", "GAIN = (\n  1\n)  # A comment.", False),
+        ("def activate(h):", 'def activate(h):\n    """A docstring."""', False),
     ],
 )
 def test_a_run_is_not_used_with_an_edited_model(old, new, matters, cli):

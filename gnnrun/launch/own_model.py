@@ -1,16 +1,27 @@
 """A model class of the user's own: checks before it trains, and that its code stays the same."""
 
-import ast
 import inspect
-from collections.abc import Collection, Iterator
+import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from gnnrun.config import Config, NeighborSampler
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
+from gnnrun.launch.local_modules import local_modules
+from gnnrun.results import sources
 from gnnrun.targets import import_target
 
-COPY = "model-source.txt"
+
+@dataclass(frozen=True)
+class _Code:
+    """The code behind a class. Both dictionaries go by the name of each file's copy."""
+
+    files: dict[str, Path]
+    contents: dict[str, bytes]
+    fingerprint: str
 
 
 def require_use_for(keys: Collection[str], config: Config) -> None:
@@ -31,72 +42,60 @@ def require_use_for(keys: Collection[str], config: Config) -> None:
                 )
 
 
-def keep_code(config: Config, folder: Path) -> None:
-    """Copy the class's file into the job's folder or, if the job has begun, compare the two."""
-    if (folder / COPY).exists():
-        require_same_code(config, folder)
-    elif found := _locate(config):
-        write_atomically(folder / COPY, found[1].read_bytes())
+def keep_code(config: Config, folder: Path) -> str:
+    """Copy the model's files into the job's folder, and return their fingerprint. If the job has
+    begun, they must match its copies. The fingerprint is empty for our models and PyG's."""
+    code = _code_of(config)
+    if code is None:
+        return ""
+    require_same_code(config, folder)
+    for copy, content in code.contents.items():
+        if not (folder / copy).exists():
+            write_atomically(folder / copy, content)
+    return code.fingerprint
 
 
 def require_same_code(config: Config, folder: Path) -> None:
     """Weights that still fit an edited class would give other predictions without any error."""
-    copy = folder / COPY
-    if copy.exists() and (found := _locate(config)):
-        name, source = found
-        if _code_behind(name, source) != _code_behind(name, copy):
+    code = _code_of(config)
+    if code is None:
+        return
+    for name, file in code.files.items():
+        copy, content = folder / name, file.read_bytes()
+        if copy.exists() and _differ(content, copy.read_bytes()):
             raise GnnrunError(
-                f"{name} in {source} has changed since this run began. Restore it from {copy} or, "
-                "if the change leaves the model the same, delete that copy."
+                f"{file} has changed since this run began. Restore it from {copy} or, if the "
+                "change leaves the model the same, delete that copy."
+            )
+        # This process would run the old code, and a new worker process the new.
+        if _differ(content, code.contents[name]):
+            raise GnnrunError(
+                f"{file} has changed since it was imported. Restore it, or start again in a new "
+                "process. In Python, you can instead reload it and then the model's module."
             )
 
 
-def _locate(config: Config) -> tuple[str, Path] | None:
-    """The class's name and file. None for PyG's, whose version is stored, and for a notebook's."""
+def _differ(first: bytes, second: bytes) -> bool:
+    return first != second and sources.outline(first) != sources.outline(second)
+
+
+def _code_of(config: Config) -> _Code | None:
+    """None for our models and PyG's, whose versions are stored."""
     target = getattr(config.model, "_target_", None)
     if target is None or target.startswith("torch_geometric."):
         return None
-    model_class = import_target(target, "model")
-    file = getattr(inspect.getmodule(model_class), "__file__", None) or ""
-    return (model_class.__name__, Path(file)) if file.endswith(".py") else None
+    return _imported_code(import_target(target, "model"), target.rpartition(".")[0])
 
 
-def _code_behind(name: str, path: Path) -> set[str]:
-    """The file's top-level statements that `name` depends on, without comments or layout."""
-    try:
-        statements = list(_statements(ast.parse(path.read_bytes())))
-    except (SyntaxError, ValueError):
-        return set()
-    needed, found = {name}, set[ast.stmt]()
-    while new := [each for each in statements if each not in found and _binds(each) & needed]:
-        found.update(new)
-        needed.update(*(_names(each, ast.Load) - _local_names(each) for each in new))
-    return set(map(ast.unparse, found))
-
-
-def _statements(module: ast.Module) -> Iterator[ast.stmt]:
-    """With an import of several names taken apart, so that adding one changes nothing."""
-    for statement in module.body:
-        if isinstance(statement, ast.ImportFrom):
-            for alias in statement.names:
-                yield ast.ImportFrom(statement.module, [alias], statement.level)
-        else:
-            yield statement
-
-
-def _binds(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
-        return {statement.name}
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return {alias.asname or alias.name for alias in statement.names}
-    return _names(statement, ast.Store)
-
-
-def _local_names(statement: ast.stmt) -> set[str]:
-    arguments = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
-    return arguments | _names(statement, ast.Store)
-
-
-def _names(statement: ast.stmt, use: type[ast.expr_context]) -> set[str]:
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return {node.id for node in names if isinstance(node.ctx, use)}
+@cache
+def _imported_code(model_class: type, named_module: str) -> _Code:
+    """The files as they were when this process first met the class. Reloading makes a new class."""
+    home = model_class.__module__
+    files = {
+        sources.CLASS_COPY if module == home else sources.module_copy(module): file
+        for module, file in local_modules([named_module, home]).items()
+    }
+    contents = {copy: file.read_bytes() for copy, file in files.items()}
+    if not files:  # A notebook's class has no file, so it is only known to equal itself.
+        return _Code(files, contents, uuid.uuid4().hex[:16])
+    return _Code(files, contents, sources.fingerprint(contents))

@@ -8,10 +8,10 @@ from gnnrun.errors import GnnrunError, suggest
 from gnnrun.launch.compose import Composer
 from gnnrun.launch.jobs import plan_job
 from gnnrun.launch.overrides import as_typed, key_of, value_of
+from gnnrun.results.identity import affects_numbers, deciding_settings
 from gnnrun.results.records import Cell, Job, Published
 
 NARROWING_KEYS = ("dataset", "model", "experiment")
-NEUTRAL_KEYS = ("runs", "seed", "device", "data_dir", "cache_dir", "trainer.threads", "logger")
 
 
 class Row(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,16 +42,17 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
         raise GnnrunError(f"Table {name} has no dataset {absent}. {suggest(absent, datasets)}")
 
     shared = [override for override in overrides if key_of(override) not in NARROWING_KEYS]
-    changes = [override for override in as_typed(shared) if key_of(override) not in NEUTRAL_KEYS]
     picks = {key: text.split(",") for key in NARROWING_KEYS if (text := value_of(key, overrides))}
     jobs: dict[str, Job] = {}
     for row in table.rows:
         runs = [] if value_of("runs", shared) else [f"runs={row.runs or table.runs}"]
         for dataset in (dataset for dataset in row.published if dataset in wanted):
-            composed = composer.compose([*row.overrides, f"dataset={dataset}", *runs, *shared])
+            recipe = [*row.overrides, f"dataset={dataset}"]
+            composed = composer.compose([*recipe, *runs, *shared])
             if any(composed.choices[key] not in options for key, options in picks.items()):
                 continue
             job = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
+            changes = _departures(composer, recipe, shared, job)
             job.cell = Cell(
                 title=table.title, row=row.name, published=row.published[dataset], changes=changes
             )
@@ -60,3 +61,15 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
         recipes = ", ".join(" ".join(row.overrides) for row in table.rows)
         raise GnnrunError(f"No row of {name} has that model or experiment. Its rows are {recipes}.")
     return jobs
+
+
+def _departures(
+    composer: Composer, recipe: Sequence[str], shared: Sequence[str], job: Job
+) -> list[str]:
+    """The command's overrides that affect numbers, unless they leave the recipe as it was."""
+    changes = [override for override in as_typed(shared) if affects_numbers(key_of(override))]
+    if changes and job.invalid is None:
+        own = plan_job(composer.compose(recipe), composer.catalog.own_folders, in_sweep=True)
+        if deciding_settings(own.config) == deciding_settings(job.config):
+            return []
+    return changes

@@ -67,6 +67,7 @@ class Runner:
         attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
+            job.ignores_edge_weights = True
             self.display.notes(job.dataset, [f"{job.model} ignores the edge weights"])
         return config, graph, devices
 
@@ -108,7 +109,7 @@ class Runner:
         from gnnrun.training.workload import likely_bytes
 
         config, graph, devices = self.prepare(job)
-        keep_code(config, folder)
+        job.code = keep_code(config, folder)
         write_job(folder, job)
         if graph.encoding:
             folders.write_record(folder / folders.ENCODING, graph.encoding)

@@ -1,6 +1,5 @@
-"""Sorting stored results into comparable groups. Different data or splits are never pooled."""
+"""Sorting stored results into a table's columns and rows. Only one experiment is ever pooled."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,20 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from gnnrun.report.wording import command, dataset_name
+import msgspec
+
+from gnnrun.report import naming
+from gnnrun.report.wording import command, setting_text, short_number
+from gnnrun.results import identity
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import ClassScore, Result, Run, Stat
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
-# Settings that name a row, pick seeds, or say where and how fast a job runs.
-NEUTRAL = {
-    *("model", "model._target_", "experiment", "dataset", "dataset.name", "seed", "runs"),
-    *("workers", "device", "data_dir", "cache_dir", "logger", "dataset.mmap"),
-    *("trainer.threads", "trainer.checkpoint_seconds", "trainer.save_embeddings"),
-}
-# They leave the task the same.
-MODEL_CHOICES = {"dataset.normalize", "dataset.undirected", "dataset.drop_self_loops"}
 
 
 @dataclass(eq=False)
@@ -30,7 +25,7 @@ class Entry:
 
     results: list[Result]
     name: str
-    settings: dict[str, str]  # The overrides that set it apart from the others.
+    settings: dict[str, str]  # The settings that set it apart from the others.
     rank: int | None = None
     is_best: bool = False  # Not significantly worse than the best.
     p_value: float | None = None
@@ -45,9 +40,12 @@ class Entry:
 
     def value_of(self, key: str) -> str:
         """As it was typed or, if it was not, as it was resolved."""
-        section, _, name = key.partition(".")
-        values = self.first.config.get(section, {})
-        return self.settings.get(key) or str(values.get(name or "name", "–"))
+        return self.settings.get(key) or self.resolved(key)
+
+    def resolved(self, key: str) -> str:
+        """The value of a setting, or the name of a group's option."""
+        settings = identity.method_settings(self.first)
+        return setting_text(settings.get(key, settings.get(f"{key}.name", "–")))
 
     @cached_property
     def seeds(self) -> dict[SeedFolder, Run]:
@@ -89,6 +87,10 @@ class Entry:
         return f"{planned - len(self.runs)} of {planned} {word}" if self.runs else word
 
     @property
+    def has_rounded_rerun(self) -> bool:
+        return len({_method(result) for result in self.results}) > 1
+
+    @property
     def commands(self) -> list[str]:
         return list(dict.fromkeys(command(result) for result in self.results))
 
@@ -116,13 +118,16 @@ class Task:
 
 
 def arrange(results: Sequence[Result]) -> list[Task]:
-    on_model = _varying(results, lambda key: not _defines_task(key))
+    results = _with_code(results)
+    name_of = naming.RowNames(results)
+    row_keys = naming.varying_keys(results, lambda key: not identity.defines_task(key))
     tasks = []
     for on_dataset in group(results, lambda result: result.dataset).values():
-        on_task = _varying(on_dataset, _defines_task)
-        groups = _by_task(on_dataset, on_task)
-        for label, own in zip(_task_labels(groups, on_task), groups, strict=True):
-            tasks.append(Task(label, _entries(own, on_model)))
+        column_keys = naming.varying_keys(on_dataset, identity.defines_task)
+        groups = _by_task(on_dataset, column_keys)
+        labels = naming.column_names([own[0] for own in groups], column_keys)
+        for label, own in zip(labels, groups, strict=True):
+            tasks.append(Task(label, _entries(own, name_of, row_keys)))
     return tasks
 
 
@@ -133,84 +138,88 @@ def group(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     return dict(groups)
 
 
+def _with_code(results: Sequence[Result]) -> list[Result]:
+    """Each result with its code's fingerprint. A job that never started has none of its own, and
+    counts as the last version of its class."""
+    coded = [msgspec.structs.replace(result, code=identity.code_of(result)) for result in results]
+    last = {naming.target_of(result): result.code for result in coded if result.code}
+    for result in coded:
+        if not result.code and not result.runs:
+            result.code = last.get(naming.target_of(result), "")
+    return coded
+
+
 def _by_task(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result]]:
     """Jobs that trained are grouped by what they trained on, however that was spelled. A job that
     never loaded its data joins those that spell it as it does."""
-    groups = group((result for result in results if result.data), _identity)
-    homes = {str(_chosen(result, keys)): key for key, own in groups.items() for result in own}
+
+    def spelling(result: Result) -> str:
+        return str(naming.typed_values(result, keys))
+
+    groups = group((result for result in results if result.data), identity.task_key)
+    homes = {spelling(result): key for key, own in groups.items() for result in own}
     for result in results:
         if not result.data:
-            spelled = str(_chosen(result, keys))
-            groups.setdefault(homes.get(spelled, spelled), []).append(result)
+            groups.setdefault(homes.get(spelling(result), spelling(result)), []).append(result)
     return list(groups.values())
 
 
-def _entries(results: Sequence[Result], keys: Sequence[str]) -> list[Entry]:
+def _entries(
+    results: Sequence[Result], name_of: naming.RowNames, keys: Sequence[str]
+) -> list[Entry]:
     entries = []
-    for same in group(results, _recipe).values():
-        first = same[0]
-        name = first.cell.row if first.cell else _typed(first).get("experiment", first.model)
-        entries.append(Entry(same, name, _chosen(first, keys)))
-    for alike in group(entries, lambda entry: entry.label).values():
-        if len(alike) > 1:  # Their config files must have differed.
-            for entry in alike:
-                entry.settings["folder"] = entry.first.folder
+    for same in _by_experiment(results, name_of):
+        name = " = ".join(dict.fromkeys(map(name_of, same)))
+        entries.append(Entry(same, name, naming.typed_values(same[0], keys)))
+    for alike in _sharing_a_label(entries):  # Their config files must have differed.
+        resolved = naming.differing([identity.method_settings(entry.first) for entry in alike])
+        for entry, settings in zip(alike, resolved, strict=True):
+            entry.settings |= settings
+    for alike in _sharing_a_label(entries):
+        for entry in alike:
+            entry.settings["folder"] = entry.first.folder
     return entries
 
 
-def _task_labels(groups: Sequence[Sequence[Result]], keys: Sequence[str]) -> list[str]:
-    firsts = [results[0] for results in groups]
-    labels = [dataset_name(first) for first in firsts]
-    details: list[Callable[[Result], str]] = [
-        lambda first: first.data.split if first.data else "",
-        lambda first: " ".join(f"{k}={v}" for k, v in _chosen(first, keys).items() if k != "split"),
-        lambda first: f"data {first.data.fingerprint[:6]}" if first.data else "",
-        lambda first: first.folder,
-    ]
-    for detail in details:
-        extras = [detail(first) for first in firsts]
-        if len(set(zip(labels, extras, strict=True))) > len(set(labels)):
-            labels = [f"{a}, {b}" if b else a for a, b in zip(labels, extras, strict=True)]
-    return labels
+def _sharing_a_label(entries: Sequence[Entry]) -> list[list[Entry]]:
+    return [own for own in group(entries, lambda entry: entry.label).values() if len(own) > 1]
 
 
-def _identity(result: Result) -> str:
-    assert result.data is not None
-    split_seed = result.config["split"].get("seed", 0)
-    return f"{result.data.fingerprint} {result.data.generated} {result.data.split} {split_seed}"
+def _by_experiment(results: Sequence[Result], name_of: naming.RowNames) -> list[list[Result]]:
+    """A comparison has a row for each model that was asked for, and a paper's table one for each
+    of its own. In a ranking, an experiment is one entry whatever it was called."""
+
+    def by_name(result: Result) -> str:
+        return str([result.model, result.cell and result.cell.row, _method(result)])
+
+    named = list(group(results, by_name).values())
+    is_ranking = len({name_of(same[0]) for same in named}) < len(named)
+    if not is_ranking or all(result.cell for result in results):
+        return named
+    return _with_rounded_reruns(list(group(results, _method).values()))
 
 
-def _recipe(result: Result) -> str:
-    """The same for jobs that differ only in neutral settings."""
-    flat = {
-        f"{section}.{key}": value
-        for section, values in result.config.items()
-        if isinstance(values, dict) and section != "logger"
-        for key, value in values.items()
-    }
-    deciding = {
-        key: value for key, value in flat.items() if key not in NEUTRAL and not _defines_task(key)
-    }
-    row = result.cell.row if result.cell else ""
-    return json.dumps([result.model, row, deciding or result.overrides], sort_keys=True)
+def _with_rounded_reruns(experiments: Sequence[list[Result]]) -> list[list[Result]]:
+    """A ranking shows a search's values rounded, so a rerun that was typed from it has those. It
+    joins its trial, if only one trial is shown that way, and its own seeds come first."""
+    joined = []
+    for alike in group(experiments, lambda same: _method(same[0], rounded=True)).values():
+        trials = [same for same in alike if _has_drawn_values(same[0])]
+        reruns = [same for same in alike if not _has_drawn_values(same[0])]
+        if len(trials) == len(reruns) == 1:
+            joined.append(reruns[0] + trials[0])
+        else:
+            joined += alike
+    return joined
 
 
-def _defines_task(key: str) -> bool:
-    return key.startswith(("dataset", "split")) and key not in MODEL_CHOICES
+def _has_drawn_values(result: Result) -> bool:
+    return any(short_number(text) != text for text in identity.typed_settings(result).values())
 
 
-def _typed(result: Result) -> dict[str, str]:
-    return {key: value for key, _, value in (each.partition("=") for each in result.overrides)}
-
-
-def _chosen(result: Result, keys: Sequence[str]) -> dict[str, str]:
-    typed = _typed(result)
-    return {key: typed[key] for key in keys if key in typed}
-
-
-def _varying(results: Sequence[Result], wanted: Callable[[str], bool]) -> list[str]:
-    typed = [_typed(result) for result in results]
-    keys = dict.fromkeys(
-        key for each in typed for key in each if key not in NEUTRAL and wanted(key)
-    )
-    return [key for key in keys if len({each.get(key) for each in typed}) > 1]
+def _method(result: Result, rounded: bool = False) -> str:
+    settings = identity.method_settings(result)
+    if rounded:
+        floats = {key: value for key, value in settings.items() if isinstance(value, float)}
+        settings |= {key: float(short_number(str(value))) for key, value in floats.items()}
+    return identity.method_key(settings, result.code)

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text as RichText
 
 from gnnrun.report.console import cell, new_table, printable, say
+from gnnrun.report.differences import differences
 from gnnrun.report.entries import Entry, Task
 from gnnrun.report.tables import Table, Text, judge
 from gnnrun.report.wording import defuse
@@ -94,7 +95,10 @@ def as_latex(table: Table) -> str:
 
 def as_csv(tasks: Sequence[Task]) -> str:
     """One row per entry, with scores as unrounded fractions."""
-    records = [_record(entry, task) for task in tasks for entry in task.entries]
+    records = []
+    for task in tasks:
+        notes = " ".join(differences(task))  # In each row, so that the file stays one table.
+        records += [_record(entry, task) | {"notes": notes} for entry in task.entries]
     columns = list(dict.fromkeys(key for record in records for key in record))
     text = io.StringIO()
     writer = csv.writer(text)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from gnnrun.report.entries import Entry, Task, group
+from gnnrun.report.naming import edited_classes
 from gnnrun.report.wording import VAL_LABELS_NOTE
+from gnnrun.results.records import Result
 from gnnrun.results.statistics import what_varies
 
 FEW_RUNS = 5
+MODEL_LIBRARIES = ("gnnrun", "torch", "torch-geometric")
 TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-corrected, at the 5% level"
 
 
@@ -53,6 +56,24 @@ def caveats(entries: Sequence[Entry]) -> list[str]:
         notes.append("Scores on generated data say nothing about any real dataset.")
     if any(len(entry.results) > 1 for entry in entries):
         notes.append("Jobs with the same settings, data and split are pooled, each seed once.")
+    if any(entry.has_rounded_rerun for entry in entries):
+        notes.append("A trial is pooled with a rerun of its values as they are rounded here.")
+    if edited := edited_classes(results):
+        notes.append(
+            f"The code of {', '.join(edited)} was edited between these runs, so each version is "
+            "shown apart. A run's folder has a copy of its code."
+        )
+    if mixed := _mixed_versions(results):
+        notes.append(f"These runs used different versions of {' and of '.join(mixed)}.")
     if any(entry.problem == "not run" for entry in entries):
         notes.append("Not run: the dataset's files are missing and could not be downloaded.")
     return notes
+
+
+def _mixed_versions(results: Sequence[Result]) -> list[str]:
+    mixed = []
+    for library in MODEL_LIBRARIES:
+        used = {result.versions[library] for result in results if library in result.versions}
+        if len(used) > 1:
+            mixed.append(f"{library} ({', '.join(sorted(used))})")
+    return mixed

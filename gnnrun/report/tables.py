@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gnnrun.report.differences import differences
 from gnnrun.report.entries import Entry, Task, group
 from gnnrun.report.notes import caveats, significance_notes, spread_notes
 from gnnrun.report.wording import mean_and_spread, short_number
@@ -34,7 +35,8 @@ def build_table(tasks: Sequence[Task]) -> Table:
         table = _ranking(tasks)
     else:
         table = _comparison(tasks)
-    table.notes = [*spread_notes(tasks), *table.notes, *caveats(entries)]
+    unlike = [note for task in tasks for note in differences(task)]
+    table.notes = [*spread_notes(tasks), *table.notes, *unlike, *caveats(entries)]
     return table
 
 
@@ -84,6 +86,8 @@ def _ranking(tasks: Sequence[Task]) -> Table:
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
     headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
     notes = ["Settings are ranked on validation; the test score plays no part."]
+    if len({len(entry.runs) for entry in entries if entry.rank}) > 1:
+        notes.append("Entries differ in n, and one with few runs may rank high by luck.")
     notes += significance_notes(tasks, "the best validation score on its dataset")
     title = f"Ranked by validation {_metric_name(tasks)}, %"
     return Table(title, headers, 3 + len(keys), rows, notes)
@@ -107,8 +111,9 @@ def _paper_table(tasks: Sequence[Task]) -> Table:
 def _paper_row(entry: Entry, task: Task) -> list[Text]:
     assert entry.first.cell is not None
     gap, verdict = judge(entry, task.metric)
+    has_namesake = sum(other.name == entry.name for other in task.entries) > 1
     return [
-        Text(entry.name),
+        Text(entry.label if has_namesake else entry.name),
         Text(task.label.partition(", ")[0]),
         Text(mean_and_spread(entry.summary.get(f"test_{task.metric}"))),
         Text(str(len(entry.runs))),

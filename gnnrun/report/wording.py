@@ -1,5 +1,6 @@
 """Phrases that every view of a result shares."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
@@ -34,6 +35,11 @@ def command(result: Result) -> str:
     """The command that gives this result again."""
     folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
     return shlex.join(["gnnrun", *folders, *result.overrides])
+
+
+def setting_text(value: object) -> str:
+    """A resolved value, as it would be typed."""
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
 def short_number(text: str) -> str:

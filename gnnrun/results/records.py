@@ -119,6 +119,8 @@ class Job(Struct, kw_only=True):
     invalid: str | None = None  # Why there is no config.
     data: DataInfo | None = None  # This and `threads` are set once the data has loaded.
     threads: int = 0
+    ignores_edge_weights: bool = False  # The graph has weights, and the model does not read them.
+    code: str = ""  # The fingerprint of a user's model files, set when the job starts.
     versions: dict[str, str] = {}
     config: dict[str, Any] = {}
 

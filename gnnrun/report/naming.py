@@ -1,0 +1,97 @@
+"""Names for the rows and columns of a table, with as much detail as tells them apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from gnnrun.report.wording import dataset_name, setting_text
+from gnnrun.results import identity
+from gnnrun.results.records import Result
+
+# A row's or column's name stands for these, so they are not listed again beside it.
+NAMING_KEYS = ("model", "model._target_", "experiment", "dataset", "dataset.name")
+
+
+class RowNames:
+    """Calls a job by its paper's row, its recipe or its model. Where the report has several
+    classes under that name, or several versions of a class, it also says which."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.targets: dict[str, set[str]] = defaultdict(set)
+        self.edited = edited_classes(results)
+        for result in results:
+            self.targets[_short_name(result)].add(target_of(result))
+
+    def __call__(self, result: Result) -> str:
+        name, target = _short_name(result), target_of(result)
+        if target and len(self.targets[name]) > 1:
+            name = target if target.endswith(f".{name}") else f"{name} ({target})"
+        if target in self.edited:
+            name += f" (code {result.code[:6] or 'unknown'})"
+        return name
+
+
+def target_of(result: Result) -> str:
+    """The class that the job names, if it names one."""
+    return identity.method_settings(result).get("model._target_", "")
+
+
+def edited_classes(results: Sequence[Result]) -> list[str]:
+    """The classes that the results have in more than one version."""
+    codes = defaultdict(set)
+    for result in results:
+        codes[target_of(result)].add(result.code)
+    return [target for target, versions in codes.items() if len(versions) > 1]
+
+
+def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[str]:
+    """A name for each task on one dataset, given one result from each."""
+    resolved = differing([identity.task_settings(first) for first in firsts])
+    details = [
+        [first.data.split if first.data else "" for first in firsts],
+        [_listed(typed_values(first, typed_keys)) for first in firsts],
+        [_listed(settings) for settings in resolved],
+        [f"data {first.data.fingerprint[:6]}" if first.data else "" for first in firsts],
+        [first.folder for first in firsts],
+    ]
+    names = [dataset_name(first) for first in firsts]
+    for extras in details:
+        if len(set(zip(names, extras, strict=True))) > len(set(names)):
+            names = [f"{a}, {b}" if b else a for a, b in zip(names, extras, strict=True)]
+    return names
+
+
+def varying_keys(results: Sequence[Result], wanted: Callable[[str], bool]) -> list[str]:
+    """The wanted keys that affect numbers, and that the jobs' commands do not all set alike."""
+    typed = [identity.typed_settings(result) for result in results]
+    keys = dict.fromkeys(key for each in typed for key in each if key not in NAMING_KEYS)
+    deciding = [key for key in keys if identity.affects_numbers(key) and wanted(key)]
+    return [key for key in deciding if len({each.get(key) for each in typed}) > 1]
+
+
+def typed_values(result: Result, keys: Sequence[str]) -> dict[str, str]:
+    typed = identity.typed_settings(result)
+    return {key: typed[key] for key in keys if key in typed}
+
+
+def differing(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """From each set of settings, those that all the sets have but do not agree on."""
+    shared = [key for key in settings[0] if all(key in each for each in settings)]
+    keys = [key for key in shared if any(each[key] != settings[0][key] for each in settings)]
+    return [{key: setting_text(each[key]) for key in keys} for each in settings]
+
+
+def _short_name(result: Result) -> str:
+    if result.cell:
+        return result.cell.row
+    recipe = identity.typed_settings(result).get("experiment", "null")
+    if recipe != "null":
+        return recipe
+    if result.model == "pyg":  # A job that is valid is already named after its class.
+        return target_of(result).rpartition(".")[2] or result.model
+    return result.model
+
+
+def _listed(settings: Mapping[str, str]) -> str:
+    """Without the choice of split, which a column's name gives in words."""
+    return " ".join(f"{key}={value}" for key, value in settings.items() if key != "split")
