@@ -1,10 +1,10 @@
-# Later entries win: these general values, the model's and dataset's, the preset for that pair,
-# the other groups, a recipe (which switches the preset off), and then the command line.
+# Later entries win: these general values, the dataset's and model's, the preset for that pair,
+# the other groups, a recipe, and then the command line. gnnrun adds the preset, from preset/.
+# A recipe switches off the preset and the dataset's file from preprocessing/.
 defaults:
   - _self_
   - dataset: demo
   - model: gcn
-  - optional preset: ${model}/${dataset}
   - split: auto
   - sampler: full
   - optimizer: adam

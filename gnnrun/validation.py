@@ -15,12 +15,14 @@ from gnnrun.config import SCHEMAS, Config, NeighborSampler, Plateau, Session, Tr
 from gnnrun.errors import GnnrunError, suggest
 
 Settings = dict[str, Any]
+# Composition lists here the keys that were set for other options than the chosen ones.
+REPLACED = "_replaced"
 _GROUPS = (*SCHEMAS, "model")
 _PLAIN_TYPES = {bool: "true or false", str: "text", Path: "a path", NoneType: "null"}
 
 
 def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
-    """`typed` holds the keys and groups given on the command line."""
+    """`typed` holds the keys given on the command line."""
     session = parse_session(settings)
     trainer = parse_fields(Trainer, _section(settings, "trainer"), "trainer.")
     groups = {group: parse_group(group, settings, typed) for group in _GROUPS}
@@ -34,7 +36,7 @@ def parse_session(settings: Settings) -> Session:
         raise GnnrunError("The recipe would have no effect. Start it with: # @package _global_")
     sections = (*_GROUPS, "trainer")
     known = [*_fields(Session), *sections, "experiment"]
-    if key := next((key for key in settings if key not in known), None):
+    if key := next((key for key in settings if key not in (*known, REPLACED)), None):
         nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
         hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
         raise GnnrunError(f"There is no setting or group {key}. {hint}")
@@ -52,14 +54,17 @@ def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> 
     known = _fields(schema)
     for key in [key for key in values if key not in known]:
         owners = [name for name, other in schemas.items() if key in _fields(other)]
-        if owners and f"{group}.{key}" not in typed and (group in typed or group != "model"):
-            del values[key]  # A default or a recipe set it for an option that was then replaced.
+        is_typed = f"{group}.{key}" in typed
+        if owners and not is_typed and f"{group}.{key}" in settings.get(REPLACED, ()):
+            del values[key]
         elif "arguments" in known:
             values["arguments"] = {**values.get("arguments", {}), key: values.pop(key)}
         elif owners:
+            where = "" if is_typed else " from the recipe or config file that sets it"
+            how = "" if is_typed else f" A recipe does so with: override /{group}: NAME"
             raise GnnrunError(
-                f"{group}.{key} is not a setting of {group}={choice}. Remove it, or choose "
-                f"{group}={' or '.join(owners)}."
+                f"{group}.{key} is not a setting of {group}={choice}. Remove it{where}, or choose "
+                f"{group}={' or '.join(owners)}.{how}"
             )
     return parse_fields(schema, values, f"{group}.")
 

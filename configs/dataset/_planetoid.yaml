@@ -1,4 +1,4 @@
-defaults: [_transforms, _self_]
+defaults: [_transforms, /preprocessing/row, _self_]
 reader: planetoid
 url: https://github.com/kimiyoung/planetoid/raw/master/data
 drop_self_loops: true  # As PyG does. CiteSeer has 124 and PubMed 3.

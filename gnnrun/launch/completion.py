@@ -13,6 +13,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.launch.compose import PRIMARY, Composer, translated_errors
 from gnnrun.launch.overrides import quote_text
+from gnnrun.validation import REPLACED
 
 
 def shell_completion(words: Sequence[str]) -> None:
@@ -53,4 +54,4 @@ def _keys(catalog: Catalog, overrides: Sequence[str]) -> list[str]:
     keys = [f"{group}=" for group in GROUPS] + ["hydra.run.dir=", "hydra.sweep.dir="]
     for key, value in Composer(catalog).compose(quote_text(overrides)).settings.items():
         keys += [f"{key}.{name}=" for name in value] if isinstance(value, dict) else [f"{key}="]
-    return keys
+    return [key for key in keys if key != f"{REPLACED}="]

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
@@ -21,11 +20,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
+from gnnrun.launch.layering import PRIMARY, LayeredLoader
 from gnnrun.launch.overrides import as_typed, for_hydra, key_of
 from gnnrun.machine import default_folder
 from gnnrun.validation import Settings
 
-PRIMARY = "gnnrun"
 MOST_JOBS = 100_000
 
 
@@ -55,7 +54,7 @@ class Composer:
         search_path = create_config_search_path(shipped)
         for folder in reversed(own):
             search_path.prepend("user", folder)
-        self.hydra = Hydra(PRIMARY, ConfigLoaderImpl(search_path))
+        self.hydra = Hydra(PRIMARY, LayeredLoader(search_path))
         register_resolvers()
 
     def load(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:

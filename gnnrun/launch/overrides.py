@@ -7,6 +7,7 @@ from pathlib import Path
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from gnnrun.errors import GnnrunError
+from gnnrun.results.identity import is_launch_key
 
 COLUMN_KEYS = ("label", "id", "source", "target", "weight", "split", "name")
 TEXT_KEYS = {
@@ -70,14 +71,12 @@ def for_hydra(overrides: Sequence[str], groups: Collection[str]) -> list[str]:
         elif not (key in groups or key.startswith("hydra") or override.startswith("~")):
             override = f"++{override.lstrip('+')}"
         forced.append(override)
-    has_recipe = value_of("experiment", overrides) not in (None, "null")
-    return [*forced, "~preset"] if has_recipe else forced
+    return forced
 
 
 def as_typed(overrides: Sequence[str]) -> list[str]:
-    """Only what decides the numbers, spelled as a user would."""
-    placement = ("hydra", "preset", "search", "cluster", "workers")
-    kept = [each.lstrip("+") for each in overrides if not key_of(each).startswith(placement)]
+    """The overrides of one job, spelled as a user would, without those that only launched it."""
+    kept = [each.lstrip("+") for each in overrides if not is_launch_key(key_of(each))]
     return [re.sub(r"^([\w.]+)='([^'\\,]*)'$", _unquote_text, each) for each in kept]
 
 

@@ -1,4 +1,3 @@
 # @package _global_
-# No paper sets these; they are the features and dropout usual on the Planetoid graphs.
-dataset: {normalize: row}
+# No paper sets this; it is the dropout usual on the Planetoid graphs.
 model: {input_dropout: "${.dropout}"}
