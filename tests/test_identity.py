@@ -92,7 +92,15 @@ def test_runs_are_pooled_across_comments_but_not_across_an_edit(cli):
     table, output = reported(cli, *edits)
     assert table.n.tolist() == [2, 1, 1] and table.model.is_unique
     assert all(re.fullmatch(r"Net \(code \w{6}\)", name) for name in table.model)
-    assert "The code of nets.Net was edited between these runs" in output
+    assert "These runs record different code for nets.Net" in output
+
+
+def test_settings_are_ranked_on_validation_even_across_an_edit(cli):
+    for rate, source in ((0.01, NET), (0.02, NET.replace("(x)", "(-x)"))):
+        write({"v1.py": source})
+        cli(*own("v1.Net"), f"optimizer.lr={rate}", f"hydra.run.dir={rate}")
+    table, output = reported(cli, 0.01, 0.02)
+    assert table.model.is_unique and "Ranked by validation" in output
 
 
 def test_a_run_is_not_used_after_an_imported_module_was_edited(cli):

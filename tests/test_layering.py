@@ -160,3 +160,13 @@ def test_what_differs_between_rows_is_stated_in_every_format(cli):
         assert all(note in text for note in notes(name))
     alike = cli(*words, "model=gcn,sage", "hydra.sweep.dir=t")
     assert "Preprocessing" not in alike and "are ignored by" not in alike
+
+
+def test_the_command_of_a_run_on_raw_planetoid_features_asks_for_them(cli, real):
+    real("Planetoid")
+    words = "model=unimp", "dataset=cora", "trainer.epochs=1"
+    cli(*words, "dataset.normalize=none", "hydra.run.dir=run")
+    Path("run/result.json").write_text(json.dumps(result_in("run") | {"overrides": words}))
+    cli("report", "run")
+    (command,) = pandas.read_csv("run/table.csv").command
+    assert command.split() == ["gnnrun", *words, "dataset.normalize=none"]

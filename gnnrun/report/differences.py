@@ -12,27 +12,34 @@ def differences(task: Task) -> list[str]:
     scored = [entry for entry in task.entries if entry.runs]
     notes = []
     for key in PREPROCESSING_KEYS:
-        by_value = _by_value(scored, key)
-        if len(by_value) > 1:
-            uses = [f"{key}={value} for {_named(own, scored)}" for value, own in by_value.items()]
+        uses = _uses(key, scored)
+        if len(uses) > 1:
             notes.append(f"Preprocessing differs on {task.label}: {'; '.join(uses)}.")
-    unweighted = [
-        entry for entry in scored if any(result.ignores_edge_weights for result in entry.results)
-    ]
-    if unweighted:
-        notes.append(
-            f"The edge weights of {task.label} are ignored by {_named(unweighted, scored)}."
-        )
+    if unweighted := [entry for entry in scored if _ignores_weights(entry)]:
+        names = _named(unweighted, scored)
+        notes.append(f"The edge weights of {task.label} are ignored by {names}.")
     return notes
 
 
-def _by_value(entries: Sequence[Entry], key: str) -> dict[str, list[Entry]]:
-    return group(entries, lambda entry: entry.resolved(key))
+def _ignores_weights(entry: Entry) -> bool:
+    return any(result.ignores_edge_weights for result in entry.results)
 
 
-def _named(some: Sequence[Entry], every: Sequence[Entry]) -> str:
-    """A model's name stands for all of its entries. If only some are meant, each has its label."""
+def _uses(key: str, entries: Sequence[Entry]) -> list[str]:
+    """A phrase for each value of the setting, which says who had it."""
+    by_value = group(entries, lambda entry: entry.resolved(key))
+    return [f"{key}={value} for {_named(own, entries, key)}" for value, own in by_value.items()]
+
+
+def _named(some: Sequence[Entry], every: Sequence[Entry], said_key: str = "") -> str:
+    """A model's name stands for all of its entries. If only some are meant, each also has the
+    settings that set it apart, other than the one that the sentence has already given."""
     other_names = {entry.name for entry in set(every).difference(some)}
-    names = list(dict.fromkeys(e.label if e.name in other_names else e.name for e in some))
+    names = []
+    for entry in some:
+        settings = entry.settings if entry.name in other_names else {}
+        words = [f"{key}={value}" for key, value in settings.items() if key != said_key]
+        names.append(" ".join([entry.name, *words]))
+    names = list(dict.fromkeys(names))
     rest = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + rest

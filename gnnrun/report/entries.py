@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -100,7 +100,8 @@ class Task:
     """The entries on one dataset and split."""
 
     label: str
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry]
+    is_search: bool  # Whether a model appears with several settings.
 
     @cached_property
     def metric(self) -> str:
@@ -110,11 +111,6 @@ class Task:
         metric = chosen.pop() if len(chosen) == 1 else "acc"
         defined = all(getattr(run, f"test_{metric}") is not None for e in scored for run in e.runs)
         return metric if defined else "acc"
-
-    @property
-    def is_search(self) -> bool:
-        """Whether a model appears with several settings."""
-        return len({entry.name for entry in self.entries}) < len(self.entries)
 
 
 def arrange(results: Sequence[Result]) -> list[Task]:
@@ -127,7 +123,9 @@ def arrange(results: Sequence[Result]) -> list[Task]:
         groups = _by_task(on_dataset, column_keys)
         labels = naming.column_names([own[0] for own in groups], column_keys)
         for label, own in zip(labels, groups, strict=True):
-            tasks.append(Task(label, _entries(own, name_of, row_keys)))
+            is_search = _has_several_settings(own, name_of)
+            entries = _entries(_by_experiment(own, is_search), name_of, row_keys)
+            tasks.append(Task(label, entries, is_search))
     return tasks
 
 
@@ -164,11 +162,19 @@ def _by_task(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result
     return list(groups.values())
 
 
+def _has_several_settings(results: Sequence[Result], name_of: naming.RowNames) -> bool:
+    for own in group(results, name_of.without_code).values():
+        first = identity.method_settings(own[0])
+        if any(identity.method_settings(result) != first for result in own):
+            return True
+    return False
+
+
 def _entries(
-    results: Sequence[Result], name_of: naming.RowNames, keys: Sequence[str]
+    experiments: Sequence[list[Result]], name_of: naming.RowNames, keys: Sequence[str]
 ) -> list[Entry]:
     entries = []
-    for same in _by_experiment(results, name_of):
+    for same in experiments:
         name = " = ".join(dict.fromkeys(map(name_of, same)))
         entries.append(Entry(same, name, naming.typed_values(same[0], keys)))
     for alike in _sharing_a_label(entries):  # Their config files must have differed.
@@ -185,17 +191,15 @@ def _sharing_a_label(entries: Sequence[Entry]) -> list[list[Entry]]:
     return [own for own in group(entries, lambda entry: entry.label).values() if len(own) > 1]
 
 
-def _by_experiment(results: Sequence[Result], name_of: naming.RowNames) -> list[list[Result]]:
+def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Result]]:
     """A comparison has a row for each model that was asked for, and a paper's table one for each
     of its own. In a ranking, an experiment is one entry whatever it was called."""
 
     def by_name(result: Result) -> str:
         return str([result.model, result.cell and result.cell.row, _method(result)])
 
-    named = list(group(results, by_name).values())
-    is_ranking = len({name_of(same[0]) for same in named}) < len(named)
-    if not is_ranking or all(result.cell for result in results):
-        return named
+    if not is_search or all(result.cell for result in results):
+        return list(group(results, by_name).values())
     return _with_rounded_reruns(list(group(results, _method).values()))
 
 

@@ -23,11 +23,15 @@ class RowNames:
             self.targets[_short_name(result)].add(target_of(result))
 
     def __call__(self, result: Result) -> str:
+        name = self.without_code(result)
+        if target_of(result) in self.edited:
+            name += f" (code {result.code[:6] or 'unknown'})"
+        return name
+
+    def without_code(self, result: Result) -> str:
         name, target = _short_name(result), target_of(result)
         if target and len(self.targets[name]) > 1:
             name = target if target.endswith(f".{name}") else f"{name} ({target})"
-        if target in self.edited:
-            name += f" (code {result.code[:6] or 'unknown'})"
         return name
 
 

@@ -60,8 +60,8 @@ def caveats(entries: Sequence[Entry]) -> list[str]:
         notes.append("A trial is pooled with a rerun of its values as they are rounded here.")
     if edited := edited_classes(results):
         notes.append(
-            f"The code of {', '.join(edited)} was edited between these runs, so each version is "
-            "shown apart. A run's folder has a copy of its code."
+            f"These runs record different code for {', '.join(edited)}, so each version is shown "
+            "apart. A run's folder has a copy of its code."
         )
     if mixed := _mixed_versions(results):
         notes.append(f"These runs used different versions of {' and of '.join(mixed)}.")

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from gnnrun.results.identity import typed_settings
 from gnnrun.results.records import Result, Run, Stat
 from gnnrun.results.statistics import what_varies
 
@@ -34,7 +35,16 @@ def spread_meaning(runs: Sequence[Run]) -> str:
 def command(result: Result) -> str:
     """The command that gives this result again."""
     folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
-    return shlex.join(["gnnrun", *folders, *result.overrides])
+    return shlex.join(["gnnrun", *folders, *result.overrides, *_former_default(result)])
+
+
+def _former_default(result: Result) -> list[str]:
+    """Runs of format 1 gave raw Planetoid features to the models whose preset did not say
+    otherwise. To give such a result again, a command must ask for them."""
+    dataset, typed = result.config.get("dataset", {}), typed_settings(result)
+    is_raw = dataset.get("reader") == "planetoid" and dataset["normalize"] == "none"
+    was_asked_for = "experiment" in typed or "dataset.normalize" in typed
+    return ["dataset.normalize=none"] if is_raw and not was_asked_for else []
 
 
 def setting_text(value: object) -> str:
