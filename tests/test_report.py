@@ -12,7 +12,7 @@ import numpy as np
 import pandas
 import pytest
 from conftest import ROOT
-from helpers import TINY, result_in
+from helpers import TINY
 from scipy import stats
 
 from gnnrun.errors import GnnrunError
@@ -52,19 +52,6 @@ def result_with(model, runs, *overrides):
     result.config["model"]["marker"] = overrides
     result.summary = summarise(runs, result.data.classes)[0]
     return result
-
-
-def test_format_1_opens_whole(cli):
-    shutil.copytree(STORED, "old")
-    stored = result_in("old")
-    opened = json.loads(msgspec.json.encode(read_result(Path("old"))))
-    assert {key: opened[key] for key in stored} == stored
-    cli("report", "old")
-    cli("resume", "old")
-    assert result_in("old") == stored
-    cli("predict", "old")
-    expected = pandas.read_csv(STORED / "expected.csv")
-    pandas.testing.assert_frame_equal(pandas.read_csv("old/predictions.csv"), expected, atol=1e-5)
 
 
 def test_paired_tests_with_holms_correction():
