@@ -74,3 +74,22 @@ def cli(capsys, monkeypatch):
         return captured.err + captured.out
 
     return run
+
+
+@pytest.fixture
+def simulated(monkeypatch):
+    """Makes `device=auto` choose the device of `simulated_device.py`, in this process."""
+    from simulated_device import simulating
+
+    import gnnrun.predict.command  # noqa: F401  # It must be loaded for the loop below to see it.
+    from gnnrun.training.devices import available_devices
+
+    with simulating() as simulation:
+
+        def with_simulated(setting):
+            return [str(simulation.device)] if setting == "auto" else available_devices(setting)
+
+        for name, module in list(sys.modules.items()):
+            if name.startswith("gnnrun.") and hasattr(module, "available_devices"):
+                monkeypatch.setattr(module, "available_devices", with_simulated)
+        yield simulation

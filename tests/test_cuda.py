@@ -54,7 +54,14 @@ def test_a_full_batch_step_never_waits_for_the_host(model):
 
 
 @pytest.mark.parametrize(
-    "overrides", ["model=gat", "model=unimp sampler=neighbor", "model=gcn trainer.precision=bf16"]
+    "overrides",
+    [
+        "model=gat",
+        "model=unimp sampler=neighbor",
+        "model=gcn trainer.precision=bf16",
+        "model=sage model.aggregation=max",
+        "model=sage model.aggregation=max trainer.precision=bf16",
+    ],
 )
 def test_deterministic_mode_repeats(overrides, command):
     for name in "ab":

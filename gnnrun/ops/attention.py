@@ -3,12 +3,14 @@
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.ops.precision import widened
 from gnnrun.ops.sparse import Pattern
 from gnnrun.ops.threads import suits_kernels
 
 
 def edge_dot(pattern: Pattern, queries: Tensor, keys: Tensor) -> Tensor:
     """[targets, heads, channels] and [sources, heads, channels] -> [edges, heads]"""
+    queries, keys = widened(queries), widened(keys)
     if suits_kernels(queries) and suits_kernels(keys):
         from gnnrun.ops.fused_attention import EdgeDot
 
@@ -20,6 +22,7 @@ def leaky_edge_sum(
     pattern: Pattern, of_targets: Tensor, of_sources: Tensor, slope: float
 ) -> Tensor:
     """[targets, heads] and [sources, heads] -> the leaky ReLU of their sums, [edges, heads]"""
+    of_targets, of_sources = widened(of_targets), widened(of_sources)
     if suits_kernels(of_targets) and suits_kernels(of_sources):
         from gnnrun.ops.fused_attention import LeakyEdgeSum
 
@@ -30,6 +33,7 @@ def leaky_edge_sum(
 
 def edge_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
     """[edges, heads], normalised over the edges into each target."""
+    scores = widened(scores)
     if suits_kernels(scores):
         from gnnrun.ops.fused_attention import EdgeSoftmax
 
@@ -37,12 +41,13 @@ def edge_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
     rows, per_target = pattern.rows.long(), scores.new_zeros(pattern.shape[0], scores.shape[1])
     index = rows[:, None].expand_as(scores)
     largest = per_target.scatter_reduce(0, index, scores.detach(), "amax", include_self=False)
-    weights = (scores - largest[rows]).exp().to(scores.dtype)
+    weights = (scores - largest[rows]).exp()
     return weights / per_target.index_add(0, rows, weights).index_select(0, rows)
 
 
 def weighted_sum(pattern: Pattern, weights: Tensor, values: Tensor) -> Tensor:
     """[edges, heads] and [sources, heads, channels] -> [targets, heads, channels]"""
+    weights, values = widened(weights), widened(values)
     if suits_kernels(weights) and suits_kernels(values):
         from gnnrun.ops.fused_attention import WeightedSum
 

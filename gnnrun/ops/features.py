@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from gnnrun.ops.precision import widened
 from gnnrun.ops.sparse import Constant, Sparse
 
 SPARSE_COST = 12  # How many dense multiply-adds take the time of one sparse one, on a CPU.
@@ -19,7 +20,7 @@ class Embedded:
     codes: Tensor  # [nodes]
 
     def __matmul__(self, weight: Tensor) -> Tensor:
-        return self.base @ weight + (self.table @ weight).index_select(0, self.codes)
+        return self.base @ weight + widened(self.table @ weight).index_select(0, self.codes)
 
     def to_dense(self) -> Tensor:
         return self.base.to_dense() + self.table.index_select(0, self.codes)

@@ -10,6 +10,10 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.ops.precision import widened
+
+MAX_MODE = 2  # Of `torch.embedding_bag`.
+
 
 class Constant(Tensor):
     """Marks a tensor that is the same in every epoch, so that products with it can be kept."""
@@ -91,7 +95,15 @@ class Sparse:
     def row_max(self, dense: Tensor) -> Tensor:
         """For each row, the elementwise maximum over its columns' rows of `dense`; 0 if none."""
         indptr, columns = self.pattern.indptr.long(), self.pattern.columns.long()
-        return F.embedding_bag(columns, dense, indptr, mode="max", include_last_offset=True)
+        dense = widened(dense)
+        if dense.is_cpu or not dense.requires_grad:
+            return F.embedding_bag(columns, dense, indptr, mode="max", include_last_offset=True)
+        # On CUDA the bag's own backward pass cannot be made deterministic, and a gather's can.
+        *_, winners = torch.embedding_bag(
+            dense.detach(), columns, indptr, False, MAX_MODE, False, None, True
+        )
+        is_empty = (indptr.diff() == 0)[:, None]
+        return dense.gather(0, winners.masked_fill(is_empty, 0)).masked_fill(is_empty, 0)
 
     def to_dense(self) -> Tensor:
         dense = self.values.new_zeros(self.shape)
