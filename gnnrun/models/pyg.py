@@ -13,10 +13,12 @@ from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Layer, Model, ModelOptions
 from gnnrun.models.linear import narrow
 from gnnrun.ops.features import Features, densify
+from gnnrun.ops.precision import widened
 from gnnrun.sampling.blocks import Block
 from gnnrun.targets import construct, import_target
 
 DEFAULT_HIDDEN = 64
+TRIAL_NODES = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,9 @@ class Options(ModelOptions):
         chosen = {"hidden_channels": self.hidden, "dropout": self.dropout}
         given = {name: value for name, value in chosen.items() if value is not None}
         module = construct(target, offered, given | self.arguments, "model")
+        if _lazy_names(module):
+            _size_lazy_layers(module, features)
+        _sum_messages_in_float32(module)
         return ForeignModel([Foreign(module, self.hops, classes)])
 
 
@@ -70,6 +75,8 @@ class Foreign(Layer):
         if self._kept.get("x", (None,))[0] is not x:
             self._kept["x"] = x, densify(x)
         if self._kept.get("edges", (None,))[0] is not blocks[0]:
+            if "edges" in self._kept:
+                _stop_caching(self.module)
             self._kept["edges"] = blocks[0], _merged_edges(blocks)
         dense = self._kept["x"][1]
         # A copy, in case the module writes to its input.
@@ -92,6 +99,53 @@ class Foreign(Layer):
                     "softmax, or make it a log_softmax."
                 )
             self._gives_logits = True
+
+
+def _lazy_names(module: nn.Module) -> list[str]:
+    tensors = [*module.named_parameters(), *module.named_buffers()]
+    return [name for name, tensor in tensors if nn.parameter.is_lazy(tensor)]
+
+
+def _size_lazy_layers(module: nn.Module, features: int) -> None:
+    """A layer such as `SAGEConv(-1, 64)` makes its weights at its first call, and the optimiser
+    and checkpoints need them sooner. So call the module once, on a small ring of nodes."""
+    name, remedy = type(module).__name__, "Give its layers their input sizes in place of -1."
+    nodes = torch.arange(TRIAL_NODES)
+    try:
+        with torch.no_grad():
+            module.eval()(torch.ones(TRIAL_NODES, features), torch.stack([nodes, nodes.roll(1)]))
+    except (RuntimeError, IndexError, ValueError) as error:
+        raise GnnrunError(
+            f"{name} has lazy layers, and failed on the graph of {TRIAL_NODES} nodes that sets "
+            f"their sizes: {str(error).rstrip('.')}. {remedy}"
+        ) from error
+    if unused := _lazy_names(module):
+        raise GnnrunError(f"{name} did not use its lazy {unused[0]} in evaluation. {remedy}")
+    _forget_cached_graph(module.train())
+
+
+def _stop_caching(module: nn.Module) -> None:
+    """A layer with `cached=True` would go on using the first edges that it was given."""
+    for layer in module.modules():
+        if getattr(layer, "cached", None) is True:
+            vars(layer)["cached"] = False
+    _forget_cached_graph(module)
+
+
+def _forget_cached_graph(module: nn.Module) -> None:
+    """PyG's layers keep it in attributes such as `_cached_edge_index`, whatever `cached` says."""
+    for layer in module.modules():
+        if hasattr(layer, "cached"):
+            vars(layer).update({key: None for key in vars(layer) if key.startswith("_cached_")})
+
+
+def _sum_messages_in_float32(module: nn.Module) -> None:
+    def widen(layer: nn.Module, inputs: Any, messages: Any) -> Any:
+        return widened(messages) if isinstance(messages, Tensor) else messages
+
+    for layer in module.modules():
+        if register := getattr(layer, "register_message_forward_hook", None):
+            register(widen)
 
 
 def _merged_edges(blocks: Sequence[Block]) -> Tensor:
