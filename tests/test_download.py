@@ -141,6 +141,22 @@ def test_an_archive_cannot_write_outside_its_folder(kind, server, tmp_path):
     assert all(path.is_relative_to("data/set") for path in Path().rglob("*") if path.is_file())
 
 
+def test_a_tar_archive_needs_no_filter_and_makes_no_links(server, monkeypatch):
+    def extractall(self, path=".", members=None, *, numeric_owner=False):
+        raise AssertionError("Python 3.11.3 would follow the archive's links.")
+
+    monkeypatch.setattr(tarfile.TarFile, "extractall", extractall)
+    buffer = io.BytesIO()
+    link, file = tarfile.TarInfo("top/link"), tarfile.TarInfo("top/link/file")
+    link.type, link.linkname, file.size = tarfile.SYMTYPE, str(Path.cwd()), len(CONTENT)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tarred:
+        tarred.addfile(link)
+        tarred.addfile(file, io.BytesIO(CONTENT))
+    server.files = {"a.tgz": buffer.getvalue()}
+    (path,) = download.fetch_archive(Path("set"), f"{server.url}/a.tgz", ["link/file"])
+    assert path.read_bytes() == CONTENT and not Path("file").exists()
+
+
 def test_linqs_downloads_its_archive(server):
     members = {
         "cora/cora.content": b"x9\t1\t0\tA\n007\t0\t1\tB\n",

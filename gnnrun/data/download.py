@@ -1,5 +1,6 @@
 """Fetching a dataset's raw files: under a lock, and never half a file under its final name."""
 
+import shutil
 import tarfile
 import tempfile
 import zipfile
@@ -47,8 +48,7 @@ def _download_and_unpack(url: str, scratch: Path, folder: Path, names: Sequence[
         with zipfile.ZipFile(archive) as zipped:
             zipped.extractall(unpacked)  # Strips ".." and drive letters, and makes no links.
     else:
-        with tarfile.open(archive) as tarred:
-            tarred.extractall(unpacked, filter="data")
+        _unpack_tar(archive, unpacked)
     for name in names:
         if not any(unpacked.glob(f"*/{name}")):
             raise MissingData(f"the archive has no {name}")
@@ -57,6 +57,20 @@ def _download_and_unpack(url: str, scratch: Path, folder: Path, names: Sequence[
         destination = folder.joinpath(*path.relative_to(unpacked).parts[1:])
         destination.parent.mkdir(parents=True, exist_ok=True)
         path.replace(destination)
+
+
+def _unpack_tar(archive: Path, folder: Path) -> None:
+    """Only plain files, and only inside `folder`. Python before 3.11.4 has no filter for that."""
+    with tarfile.open(archive) as tarred:
+        for member in filter(tarfile.TarInfo.isfile, tarred):
+            path = (folder / member.name).resolve()
+            if not path.is_relative_to(folder.resolve()):
+                raise MissingData(f"the archive's {member.name} lies outside its folder")
+            content = tarred.extractfile(member)
+            assert content is not None
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                shutil.copyfileobj(content, file)
 
 
 @contextmanager
