@@ -3,11 +3,11 @@
 import ctypes
 import os
 import platform
-from pathlib import Path
 
 import platformdirs
 import psutil
 
+from gnnrun import cgroups
 from gnnrun.errors import GnnrunError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -33,18 +33,15 @@ def default_folder(kind: str) -> str:
 
 def cores() -> int:
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _cgroup("cpu.max")
-    return max(1, min(allowed or 1, quota[0] // quota[1] if len(quota) == 2 else 1 << 30))
+    return max(1, min([allowed or 1, *cgroups.core_limits()]))
 
 
 def free_memory() -> int:
-    """In bytes, within any limit on the container or the address space."""
+    """In bytes, within any limit on the container, the cluster's job or the address space."""
     process = psutil.Process()
-    usage = process.memory_info()
-    limits = [psutil.virtual_memory().available]
-    limits += [limit - usage.rss for limit in _cgroup("memory.max")]
+    limits = [psutil.virtual_memory().available, *cgroups.memory_left()]
     if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(cap - usage.vms)
+        limits.append(cap - process.memory_info().vms)
     return max(0, min(limits))
 
 
@@ -56,9 +53,3 @@ def require_memory(needed: float, what: str, remedy: str, available: int | None 
             f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and "
             f"{available / 1e9:,.1f} GB is available. {remedy}"
         )
-
-
-def _cgroup(name: str) -> list[int]:
-    path = Path("/sys/fs/cgroup", name)
-    words = path.read_text().split() if path.exists() else []
-    return [int(word) for word in words if word.isdigit()]

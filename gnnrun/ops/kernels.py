@@ -1,11 +1,21 @@
 """CPU kernels. Most take a range of rows, so that `threads.over_rows` can share them out."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 Array = np.ndarray
-# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    try:
+        return njit(function, cache=True, **options)
+    except RuntimeError:  # Numba can write neither beside this file nor in a home folder.
+        return njit(function, **options)
 
 
 @kernel
