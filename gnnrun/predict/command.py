@@ -24,7 +24,7 @@ from gnnrun.results import folders
 from gnnrun.results.records import Result
 from gnnrun.training import checkpoints
 from gnnrun.training.classifier import Classifier
-from gnnrun.training.devices import available_devices
+from gnnrun.training.devices import available_devices, device_notes
 
 FILE_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
 READING_KEYS = ("id", "source", "target", "weight", "drop_dangling", "encoding", "decimal")
@@ -40,6 +40,8 @@ def predict(folder: Path, settings: dict[str, str], trusted: bool, console: Cons
     reopen(result, folder, trusted)
     config = _checked_config(result, changes, outputs)
     require_same_code(config, folder)
+    for note in device_notes(config.device):
+        say(console, f"device=auto: {note}", "yellow")
 
     if new_files:
         graph, known = _new_graph(folder, result, config)

@@ -1,6 +1,7 @@
 """Where a seed runs, and the torch settings that it runs under."""
 
 import os
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,16 +17,37 @@ def available_devices(setting: str) -> list[str]:
         raise GnnrunError("device=mps needs an Apple GPU, and torch finds none. Use device=cpu.")
     if setting in ("cpu", "mps"):
         return [setting]
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    fault = _cuda_fault()
+    gpus = [] if fault else [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if setting == "auto" or (setting == "cuda" and gpus):
         return gpus or ["cpu"]
     if setting in gpus:
         return [setting]
+    if fault:
+        raise GnnrunError(f"device={setting} is not available: {fault} Or use device=cpu.")
     found = f"only {', '.join(gpus)}" if gpus else "no CUDA GPU"
     build = "" if torch.version.cuda else " (this build of torch has no CUDA support)"
     raise GnnrunError(
         f"device={setting} is not available: torch finds {found}{build}. "
         f"Use device={gpus[0] if gpus else 'cpu'}."
+    )
+
+
+def device_notes(setting: str) -> list[str]:
+    """Why `device=auto` leaves a GPU unused, if it does."""
+    fault = _cuda_fault() if setting == "auto" else None
+    return [f"using the CPU, because {fault}"] if fault else []
+
+
+def _cuda_fault() -> str | None:
+    """Torch counts GPUs without starting CUDA, so it also counts those that it cannot use."""
+    with warnings.catch_warnings(action="ignore"):  # Torch's warning would repeat our message.
+        if torch.cuda.device_count() == 0 or torch.cuda.is_available():
+            return None
+    return (
+        "torch finds a GPU but cannot start CUDA on it. Usually the NVIDIA driver is too old for "
+        f"this build of torch, which needs CUDA {torch.version.cuda}. Update the driver, or "
+        "install a build of torch for the CUDA version that nvidia-smi shows."
     )
 
 
