@@ -154,6 +154,29 @@ def test_a_signal_stops_everything_and_prints_the_resume_command(number, runs, c
     )
 
 
+def test_a_sweep_and_its_jobs_keep_each_other_out():
+    def assert_refused(folder):
+        with start("resume", folder) as second:
+            try:
+                assert "Another gnnrun is working" in second.communicate(timeout=60)[0]
+            finally:
+                second.kill()
+        assert second.returncode == 1
+
+    with start("-m", *ENDLESS[:-1], "seed=0,1", "workers=1", "hydra.sweep.dir=s") as sweep:
+        try:
+            wait_for(Path("s/0/seed-0/unfinished.pt").exists)
+            assert_refused("s/1")
+        finally:
+            sweep.kill()
+    with start("resume", "s/1") as job:
+        try:
+            wait_for(Path("s/1/seed-1/unfinished.pt").exists)
+            assert_refused("s")
+        finally:
+            job.kill()
+
+
 def test_a_worker_that_dies_fails_one_seed_only(command):
     with start(*TINY[:3], "runs=4", "workers=2", "hydra.run.dir=run") as process:
         wait_for(lambda: len(psutil.Process(process.pid).children()) == 2)

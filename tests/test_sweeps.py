@@ -3,13 +3,16 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas
 import pytest
+from conftest import COMMAND
 from helpers import TINY, configure, numbers, result_in
 
+from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import Catalog
 from gnnrun.launch.compose import Composer
 from gnnrun.launch.reproduce import plan_table
@@ -79,6 +82,52 @@ def test_a_search_maximises_validation_survives_divergence_and_resumes(command):
         shutil.rmtree(Path("s", trial))
     command("resume", "s", "workers=1")
     assert numbers("s") == before
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("model=gcn,mlp", "tunes one model"),
+        ("model=gcn,mlp optimizer.lr=interval(0.001,0.1)", "tunes one model"),
+        ("model=pyg model._target_=a.Net,b.Net", "tunes one model"),
+        ("experiment=kipf2017/gcn,kipf2017/mlp", "tunes one model"),
+        ("-cd own experiment=both", "tunes one model"),
+        ("dataset.seed=0,1 optimizer.lr=interval(0.001,0.1)", "easiest dataset"),
+        ("split=ratio split.train=interval(0.1,0.5)", "easiest dataset"),
+        ("model.hidden=8,16", "only 2 settings, which 5 trials"),
+        ("optimizer=adam,adamw model.layers=range(1,2)", "only 4 settings, which 5 trials"),
+    ],
+)
+def test_a_search_that_would_not_tune_is_refused(words, message, cli):
+    Path("own/experiment").mkdir(parents=True)
+    Path("own/experiment/both.yaml").write_text(
+        "# @package _global_\nhydra: {sweeper: {params: {model: 'gcn,mlp'}}}"
+    )
+    with pytest.raises(GnnrunError, match=message):
+        cli("-m", *TINY, "search=optuna", "hydra.sweeper.n_trials=5", *words.split())
+    assert not Path("outputs").exists()
+
+
+def test_a_search_may_choose_from_lists_that_outnumber_its_trials(cli):
+    words = ("search=optuna", "hydra.sweeper.n_trials=2", "model.hidden=4,8", "model.layers=1,2")
+    cli("-m", *TINY, *words, "hydra.sweep.dir=s")
+    assert result_in("s/1")["config"]["model"]["hidden"] in (4, 8)
+
+
+def test_a_large_sweep_speaks_before_it_plans_its_first_job():
+    """Planning imports the model's class, which here ends the process."""
+    Path("ending.py").write_text("import os\nos._exit(7)\n")
+    words = ("-m", "model=pyg", "model._target_=ending.Net", "model.hidden=range(1,5001)")
+    done = subprocess.run([*COMMAND, *words], capture_output=True, text=True, timeout=600)
+    assert (done.returncode, done.stderr) == (7, "Planning 5,000 jobs: 0 done\n")
+
+
+def test_every_step_before_training_shows_progress(cli, monkeypatch):
+    monkeypatch.setattr("gnnrun.report.progress.MANY_JOBS", 2)
+    monkeypatch.setattr("gnnrun.report.progress.LINE_SECONDS", 0)
+    output = cli("-m", *TINY, "seed=0,1", "hydra.sweep.dir=s") + cli("resume", "s")
+    for activity in ("Planning", "Recording", "Checking", "Preparing"):
+        assert f"{activity} 2 jobs: 1 done" in output
 
 
 @pytest.mark.parametrize("model", sorted(set(Catalog().options("space")) - {"default"}))

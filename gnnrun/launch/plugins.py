@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gnnrun.errors import GnnrunError
-from gnnrun.launch import sessions
+from gnnrun.launch import cluster, locks, sessions
 from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.launch.compose import PRIMARY, Composed, Composer
 from gnnrun.launch.jobs import plan_job
 from gnnrun.launch.overrides import for_hydra, key_of, quote_text
 from gnnrun.launch.runner import Runner
+from gnnrun.launch.search import configured_params, search_space
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Result, Sweep
@@ -34,9 +34,10 @@ class FailedTrial(Exception):
 
 def sweep(composer: Composer, overrides: list[str], display: Display) -> tuple[Path, list[Result]]:
     config = composer.load(overrides, RunMode.MULTIRUN)
+    has_jobs_devices = cluster.launcher_of(config) in cluster.ON_THIS_MACHINE
     if _is_plugin(config, "sweeper"):
-        overrides = overrides + _search_space(composer, config, overrides)
-        _check_fixed_settings(composer, overrides)
+        overrides = overrides + search_space(composer, config, overrides)
+        _check_fixed_settings(composer, overrides, has_jobs_devices)
         own_folders = [str(folder.absolute()) for folder in composer.catalog.own_folders]
         plan = Sweep(
             format=FORMAT,
@@ -46,15 +47,18 @@ def sweep(composer: Composer, overrides: list[str], display: Display) -> tuple[P
             working_dir=str(Path.cwd()),
         )
     else:
-        params = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
-        plan = Sweep(format=FORMAT, jobs=sessions.plan_grid(composer, params + overrides))
+        jobs = sessions.plan_grid(composer, configured_params(config) + overrides, display)
+        plan = Sweep(format=FORMAT, jobs=jobs)
         if not _is_plugin(config, "launcher"):
             return sessions.run_sweep(composer, overrides, plan.jobs, display)
+        if has_jobs_devices:
+            sessions.require_device(jobs)
     with (
         sessions.new_sweep(composer, overrides, plan, display) as folder,
         Runner(display) as runner,
     ):
-        sessions.stored_jobs(folder, plan.jobs)  # So that a job that never starts is in the table.
+        # So that a job that never starts is in the table.
+        sessions.stored_jobs(folder, plan.jobs, display)
         return folder, _multirun(composer, overrides, folder, runner)
 
 
@@ -80,18 +84,27 @@ class _Launch:
     config_dirs: Sequence[Path]
     changes: Mapping[str, Any]
     is_search: bool
+    under_submitit: bool
     runner: Runner | None  # Given when jobs run in this process, so that they share its workers.
 
     def __call__(self, config: DictConfig) -> float | None:
+        with contextlib.ExitStack() as stack:
+            if self.under_submitit:
+                stack.enter_context(cluster.stopping_at_time_limit())
+            if self.runner is None:
+                stack.enter_context(locks.launched_job(Path(HydraConfig.get().runtime.output_dir)))
+            runner = self.runner or stack.enter_context(Runner(Display(), self.changes))
+            return self._run(config, runner)
+
+    def _run(self, config: DictConfig, runner: Runner) -> float | None:
         hydra = HydraConfig.get()
         folder = Path(hydra.runtime.output_dir)
         drawn = plan_job(Composed.of(config, hydra), self.config_dirs, in_sweep=True)
-        (job,) = sessions.stored_jobs(folder.parent, {folder.name: drawn}).values()
+        (job,) = sessions.stored_jobs(folder.parent, {folder.name: drawn}, runner.display).values()
         if set(drawn.overrides) != set(job.overrides):
             raise GnnrunError(f"{folder} holds another job than the sweeper drew this time.")
-        with Runner(Display(), self.changes) as own_runner:
-            prefix = f"{'trial' if self.is_search else 'job'} {hydra.job.num}, "
-            (result,) = (self.runner or own_runner).run({folder: job}, prefix)
+        prefix = f"{'trial' if self.is_search else 'job'} {hydra.job.num}, "
+        (result,) = runner.run({folder: job}, prefix)
         objective = result.summary.get(f"val_{result.metric}") if result.complete else None
         if objective is None and self.is_search:
             raise FailedTrial
@@ -105,55 +118,64 @@ def _multirun(
     overrides += quote_text([f"hydra.sweep.dir={folder.absolute()}"])
     config, display = composer.load(overrides, RunMode.MULTIRUN), runner.display
     is_search, is_here = _is_plugin(config, "sweeper"), not _is_plugin(config, "launcher")
-    shared_runner = runner if is_here else None
-    launch = _Launch(composer.catalog.own_folders, runner.changes, is_search, shared_runner)
+    under_submitit = cluster.launcher_of(config) in cluster.SUBMITIT
+    own_folders, shared_runner = composer.catalog.own_folders, runner if is_here else None
+    launch = _Launch(own_folders, runner.changes, is_search, under_submitit, shared_runner)
     for name in ("hydra_plugins", "optuna.storages"):  # Our own lines report what matters.
         logging.getLogger(name).setLevel(logging.ERROR)
     if not is_here:
         display.say(f"Launching the jobs. Their results will be in {folder}")
-    GlobalHydra.instance().initialize(composer.hydra)
     try:
-        composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
+        error = _run_sweeper(composer, overrides, launch, config)
     except KeyboardInterrupt:
         for child in psutil.Process().children(recursive=True):  # Jobs on a cluster go on.
             with contextlib.suppress(psutil.NoSuchProcess):
                 child.kill()
         raise
-    except Exception as error:  # Whatever a plugin raises, the jobs that finished get their table.
-        if not any(folder.rglob(folders.RESULT)):
+    if error is not None:  # Whatever a plugin raises, the jobs that began get their table.
+        if not any(folder.rglob(folders.RESULT)) and not _has_begun(folder):
             raise GnnrunError(f"The sweep could not be launched: {error}") from error
         display.say(f"The sweeper stopped early: {str(error) or type(error).__name__}", "red")
-    finally:
-        GlobalHydra.instance().clear()
     results = [folders.read_result(job) for job in folders.find_jobs([folder])]
     for result in results:
         if result.failures and not is_here:  # A launcher may have kept the jobs' output.
             display.failed(result.folder, result.failures[0])
+    if unfinished := sum(not result.complete and not result.failures for result in results):
+        count = f"{unfinished} of {len(results)} jobs"
+        display.say(f"{count} did not finish. To go on: {folders.resume_command(folder)}", "red")
     return results
+
+
+def _run_sweeper(
+    composer: Composer, overrides: Sequence[str], launch: _Launch, config: DictConfig
+) -> Exception | None:
+    """Returns what stopped the sweeper early, once none of its jobs is running."""
+    earlier = cluster.submitted_jobs(config) if launch.under_submitit else set()
+    GlobalHydra.instance().initialize(composer.hydra)
+    try:
+        composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
+    except Exception as error:
+        if launch.under_submitit:
+            cluster.wait_for_jobs(cluster.submitted_jobs(config) - earlier, config)
+            return cluster.explained(error, config)
+        return error
+    finally:
+        GlobalHydra.instance().clear()
+    return None
+
+
+def _has_begun(sweep_folder: Path) -> bool:
+    jobs = (folders.read_job(path.parent) for path in sweep_folder.rglob(folders.JOB))
+    return any(job.data is not None for job in jobs)
 
 
 def _is_plugin(config: DictConfig, role: str) -> bool:
     return not config.hydra[role]._target_.startswith("hydra._internal.")
 
 
-def _search_space(composer: Composer, config: DictConfig, overrides: Sequence[str]) -> list[str]:
-    """The model's ready space, less what the user fixed; none if the user gave one."""
-    swept = {key_of(each) for each in overrides if composer.sweeps_over([each])}
-    if swept & {"dataset", "split", "seed"}:
-        raise GnnrunError(
-            "A search would pick the easiest dataset, split or seed. Search each on its own."
-        )
-    if swept or config.hydra.sweeper.get("params"):
-        return []
-    spaces = composer.catalog.options("space")
-    names = (config.hydra.runtime.choices["model"], config.model.name, "default")
-    space = yaml.safe_load(next(spaces[name] for name in names if name in spaces).read_bytes())
-    return [f"{key}={value}" for key, value in space.items() if key not in map(key_of, overrides)]
-
-
-def _check_fixed_settings(composer: Composer, overrides: Sequence[str]) -> None:
+def _check_fixed_settings(composer: Composer, overrides: Sequence[str], has_devices: bool) -> None:
     """A typo or missing data would fail every trial, so find them before the first."""
     fixed = [each for each in overrides if not composer.sweeps_over([each])]
-    if not any(key_of(each) == "model" for each in set(overrides) - set(fixed)):
-        with Runner(Display(quiet=True)) as runner:
-            runner.prepare(plan_job(composer.compose(fixed), []))
+    changes = {} if has_devices else {"device": "cpu"}  # A login node may have no GPU.
+    with Runner(Display(quiet=True), changes) as runner:
+        runner.prepare(plan_job(composer.compose(fixed), []))

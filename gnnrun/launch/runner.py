@@ -57,12 +57,13 @@ class Runner:
 
     def prepare(self, job: Job) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices
+        from gnnrun.training.devices import available_devices, device_notes
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
         config = config_of(job, self.changes)
         devices = available_devices(config.device)
+        self.display.notes("device=auto", device_notes(config.device))
         graph = self.graphs.load(config.dataset, config)
         attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
@@ -71,12 +72,14 @@ class Runner:
         return config, graph, devices
 
     def run(self, jobs: Mapping[Path, Job], prefix: str = "") -> list[Result]:
-        states = {folder: _Open(job, _stored_result(folder)) for folder, job in jobs.items()}
+        states: dict[Path, _Open] = {}
         results, labels = {}, _labels(jobs, prefix)
         tasks: list[Task] = []
         # Grouped by dataset, so that each process loads a graph once.
-        for folder in sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset"))):
-            state, own = states[folder], []
+        ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))
+        for folder in self.display.counting(ordered, "Preparing"):
+            state = states[folder] = _Open(jobs[folder], _stored_result(folder))
+            own = []
             try:
                 own = self.tasks(folder, state.job, labels[folder])
             except (GnnrunError, OSError, MemoryError) as error:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from gnnrun.data.readers import pyg
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer
+from gnnrun.launch import locks
 from gnnrun.launch.compose import Composed, Composer, output_folder, translated_errors
 from gnnrun.launch.jobs import plan_job, reopen, write_job
 from gnnrun.launch.overrides import key_of
@@ -51,10 +51,10 @@ def _keep_graph(arrays: dict[str, Any], folder: Path, job: Job) -> None:
     ]
 
 
-def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
+def plan_grid(composer: Composer, overrides: Sequence[str], display: Display) -> dict[str, Job]:
     """The jobs of a sweep, by subfolder."""
     jobs = {}
-    for number, own in enumerate(composer.expand(overrides)):
+    for number, own in enumerate(display.counting(composer.expand(overrides), "Planning")):
         config = composer.load(own)
         config.hydra.job.num = config.hydra.job.id = number
         with translated_errors():
@@ -72,11 +72,21 @@ def plan_grid(composer: Composer, overrides: Sequence[str]) -> dict[str, Job]:
 def run_sweep(
     composer: Composer, overrides: Sequence[str], jobs: dict[str, Job], display: Display
 ) -> tuple[Path, list[Result]]:
+    require_device(jobs)
     with (
         new_sweep(composer, overrides, Sweep(format=FORMAT, jobs=jobs), display) as folder,
         Runner(display) as runner,
     ):
-        return folder, runner.run(stored_jobs(folder, jobs))
+        return folder, runner.run(stored_jobs(folder, jobs, display))
+
+
+def require_device(jobs: Mapping[str, Job]) -> None:
+    """If every job asks for the same device and this machine lacks it, say so once."""
+    from gnnrun.training.devices import available_devices
+
+    devices = {job.config["device"] for job in jobs.values() if job.invalid is None}
+    if len(devices) == 1:
+        available_devices(devices.pop())
 
 
 @contextmanager
@@ -84,23 +94,18 @@ def new_sweep(
     composer: Composer, overrides: Sequence[str], sweep: Sweep, display: Display
 ) -> Iterator[Path]:
     """The whole plan is one file, written first, so that a sweep is resumable from its start."""
-    from gnnrun.training.devices import available_devices
-
-    valid = [job for job in sweep.jobs.values() if job.invalid is None]
-    if sweep.jobs and not valid:
+    if sweep.jobs and all(job.invalid is not None for job in sweep.jobs.values()):
         raise GnnrunError(next(iter(sweep.jobs.values())).invalid)
-    if len(devices := {job.config["device"] for job in valid}) == 1:
-        available_devices(devices.pop())
     config = composer.load(overrides, RunMode.MULTIRUN)
     with new_folder(*output_folder(config, overrides, sweep=True), display) as folder:
         folders.write_record(folder / folders.SWEEP, sweep)
         yield folder
 
 
-def stored_jobs(folder: Path, planned: Mapping[str, Job]) -> dict[Path, Job]:
+def stored_jobs(folder: Path, planned: Mapping[str, Job], display: Display) -> dict[Path, Job]:
     """Each job's own record, which is written from the plan if it is missing or damaged."""
     jobs = {}
-    for name, job in planned.items():
+    for name, job in display.counting(planned.items(), "Recording"):
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise GnnrunError(
                 f"The job folder {name} lies outside {folder}. Check hydra.sweep.subdir."
@@ -122,14 +127,18 @@ def resume(
             f"{folder} holds no run or sweep to resume. Give the folder that the command printed, "
             "or run the command again if it was stopped before it began."
         )
-    with held(folder, display), Runner(display, changes) as runner:
-        sweep = folders.read_sweep(folder) if is_sweep else None
+    sweep = folders.read_sweep(folder) if is_sweep else None
+    is_grid = sweep is not None and sweep.search is None
+    with reopened(folder, display, is_grid), Runner(display, changes) as runner:
         if sweep and sweep.search is not None:
             from gnnrun.launch.plugins import replay_search
 
             return replay_search(folder, sweep, trusted, runner)
-        jobs = stored_jobs(folder, sweep.jobs) if sweep else {folder: folders.read_job(folder)}
-        for path, job in jobs.items():
+        if sweep:
+            jobs = stored_jobs(folder, sweep.jobs, display)
+        else:
+            jobs = {folder: folders.read_job(folder)}
+        for path, job in display.counting(jobs.items(), "Checking"):
             reopen(job, path, trusted)
         return runner.run(jobs)
 
@@ -137,23 +146,22 @@ def resume(
 @contextmanager
 def new_folder(wanted: Path, numbered: bool, display: Display) -> Iterator[Path]:
     folder = folders.claim(wanted, numbered)
-    with held(folder, display):
+    with locks.locked(folder), _resumable(folder, display):
         folders.require_unused(folder)
         yield folder
 
 
 @contextmanager
-def held(folder: Path, display: Display) -> Iterator[Path]:
-    """Keep other commands out of `folder`, and say how to go on if the work is cut short."""
+def reopened(folder: Path, display: Display, is_grid: bool = False) -> Iterator[Path]:
+    with locks.resuming(folder, takes_over=is_grid), _resumable(folder, display):
+        yield folder
+
+
+@contextmanager
+def _resumable(folder: Path, display: Display) -> Iterator[None]:
+    """Say how to go on if the work is cut short."""
     try:
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout as error:
-        raise GnnrunError(
-            f"Another gnnrun is working in {folder}. Let it finish, or use another folder."
-        ) from error
-    with lock:
-        try:
-            yield folder
-        except (KeyboardInterrupt, OSError):
-            display.say(f"Stopped. To go on: {folders.resume_command(folder)}")
-            raise
+        yield
+    except (KeyboardInterrupt, OSError):
+        display.say(f"Stopped. To go on: {folders.resume_command(folder)}")
+        raise

@@ -37,7 +37,7 @@ def run_in_team(composer: Composer, overrides: Sequence[str]) -> Result | None:
 def resume_in_team(folder: Path, changes: Mapping[str, Any], trusted: bool) -> Result | None:
     job = folders.read_job(folder)
     reopen(job, folder, trusted)
-    return _train(job, changes, lambda display: sessions.held(folder, display))
+    return _train(job, changes, lambda display: sessions.reopened(folder, display))
 
 
 def _train(
@@ -48,7 +48,7 @@ def _train(
             "torchrun shares out mini-batches. Add sampler=neighbor, or run without it."
         )
     devices = available_devices(changes.get("device", job.config["device"]))
-    with joined_team(devices[0].startswith("cuda")) as team, ExitStack() as stack:
+    with joined_team(devices) as team, ExitStack() as stack:
         display = Display(quiet=not team.leads)
         runner = stack.enter_context(Runner(display, changes))
         runner.prepare(job)

@@ -1,8 +1,9 @@
 """Work in progress: live bars on a terminal, plain lines otherwise. Goes to standard error."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich import progress as bars
 from rich.table import Column
@@ -10,7 +11,9 @@ from rich.table import Column
 from gnnrun.report.console import open_console, printable, say
 from gnnrun.results.records import Failure, Progress, Run
 
-LINE_SECONDS = 5  # Between plain lines about the same seed.
+LINE_SECONDS = 5  # Between plain lines about the same work.
+MANY_JOBS = 50  # Fewer are planned in a few seconds.
+T = TypeVar("T")
 
 
 class Display:
@@ -36,6 +39,15 @@ class Display:
         message = failure.message if self._is_new("", failure.message) else "as above."
         outcome = "Not run" if failure.missing_data else "Failed"
         self.say(f"{outcome}: {label}{seed}: {message}", "red")
+
+    def counting(self, jobs: Collection[T], activity: str) -> Iterator[T]:
+        """Go through `jobs` and, if they are many, say at once and then at intervals how far."""
+        next_line = 0.0
+        for done, job in enumerate(jobs):
+            if len(jobs) >= MANY_JOBS and (now := time.monotonic()) >= next_line:
+                next_line = now + LINE_SECONDS
+                self.say(f"{activity} {len(jobs):,} jobs: {done:,} done", "dim")
+            yield job
 
     @contextmanager
     def running(self, total: int) -> Iterator[None]:
