@@ -20,6 +20,7 @@ MAX_MODE = 2  # Of an embedding bag.
 aten = torch.ops.aten
 
 INDEXING = {aten.index, aten.index_put, aten.index_put_, aten._index_put_impl_}
+SUMMING = {aten.index_add, aten.index_add_, aten.scatter_add, aten.scatter_add_}
 # The host needs the values that these return, or the size of their result.
 READING = {aten._local_scalar_dense, aten.equal, aten.nonzero, aten.masked_select, aten._unique2}
 # The operators that autocast runs in bfloat16, of those that the models use.
@@ -147,6 +148,12 @@ def _refuse_mixing(operator, args, tensors):
 
 
 def _refuse_what_cuda_lacks(operator, args):
+    if operator.overloadpacket in SUMMING and args[0].dtype == torch.bfloat16:
+        index = args[2].inner
+        while index.ndim > 1:  # A scatter over rows repeats its index in every column.
+            index = index[..., 0]
+        if index.numel() and index.bincount().max() > 256:
+            _refuse(f"On CUDA, {operator} rounds each addition, and stalls in bfloat16.")
     if operator.overloadpacket is aten._embedding_bag_backward and args[8] == MAX_MODE:
         if torch.are_deterministic_algorithms_enabled():
             _refuse("On CUDA, a max embedding bag has no deterministic backward pass.")

@@ -63,6 +63,21 @@ def test_a_label_embedding_gets_the_gradient_of_every_node(device):
     table = torch.ones(1, 2, device=device, requires_grad=True)
     x = Embedded(base, table, torch.zeros(NODES, dtype=torch.int64, device=device))
     with torch.autocast(device.type, torch.bfloat16):
-        out = x @ torch.ones(2, 1, device=device)
+        out = x @ torch.ones(2, 4, device=device)
     (gradient,) = torch.autograd.grad(out.sum(), table)
-    assert gradient[0, 0].item() == pytest.approx(NODES, rel=1e-2)
+    assert gradient[0, 0].item() == pytest.approx(4 * NODES, rel=1e-2)
+
+
+@pytest.mark.parametrize("name", ["GCN", "GraphSAGE", "GAT", "GIN"])
+def test_a_pyg_module_gets_its_float32_gradients_at_a_hub(name, device):
+    options = configure("model=pyg", f"model._target_=torch_geometric.nn.{name}").model
+    torch.manual_seed(0)
+    model, gradients = options.build(8, 3).to(device), []
+    graph = DeviceGraph(star(), np.ones((NODES, 8), np.float32), device, True)
+    for is_bf16 in (False, True):
+        with torch.autocast(device.type, torch.bfloat16, enabled=is_bf16):
+            out = model(graph.exact_batch(graph.all_nodes, model.hops))
+        parts = torch.autograd.grad(out.float().sum(), list(model.parameters()))
+        gradients.append(torch.cat([part.flatten() for part in parts]).cpu())
+    exact, rounded = gradients
+    assert (rounded - exact).norm() < 0.05 * exact.norm()

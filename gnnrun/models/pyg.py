@@ -140,12 +140,23 @@ def _forget_cached_graph(module: nn.Module) -> None:
 
 
 def _sum_messages_in_float32(module: nn.Module) -> None:
-    def widen(layer: nn.Module, inputs: Any, messages: Any) -> Any:
-        return widened(messages) if isinstance(messages, Tensor) else messages
+    """Under bf16, widen what each of PyG's layers gathers, and the messages that it sums."""
 
+    def before_gathering(layer: nn.Module, inputs: Any) -> Any:
+        edge_index, size, arguments = inputs
+        return edge_index, size, {name: _widen(value) for name, value in arguments.items()}
+
+    layer: Any
     for layer in module.modules():
-        if register := getattr(layer, "register_message_forward_hook", None):
-            register(widen)
+        if hasattr(layer, "register_message_forward_hook"):  # This spares importing PyG.
+            layer.register_propagate_forward_pre_hook(before_gathering)
+            layer.register_message_forward_hook(lambda layer, inputs, messages: _widen(messages))
+
+
+def _widen(value: Any) -> Any:
+    if type(value) is tuple:  # PyG's pair of sources and targets.
+        return tuple(map(_widen, value))
+    return widened(value) if isinstance(value, Tensor) else value
 
 
 def _merged_edges(blocks: Sequence[Block]) -> Tensor:
