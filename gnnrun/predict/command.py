@@ -24,6 +24,7 @@ from gnnrun.predict.graphs import Target
 from gnnrun.report.console import say
 from gnnrun.results import folders
 from gnnrun.results.records import Result
+from gnnrun.training.devices import device_notes
 
 GRAPH_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
 ADDITION_KEYS = ("new_nodes", "new_edges", "new_features")
@@ -48,6 +49,8 @@ def predict(folder: Path, settings: Mapping[str, str], trusted: bool, console: C
     config = config_of(result, {"device": "auto", **changes})
     _check_request(result, config, files, outputs)
     require_same_code(config, folder)
+    for note in device_notes(config.device):
+        say(console, f"device=auto: {note}", "yellow")
     source = " ".join(sha256(path) for path in files.values())
     name = "-".join(["predictions", *(path.stem for path in files.values())])
     outputs.setdefault("out", free_name(folder / f"{name}.csv", source))
