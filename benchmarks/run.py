@@ -21,9 +21,9 @@ import cases
 import graphs
 import psutil
 
+from gnnrun.config.validation import to_settings
 from gnnrun.machine import cores
 from gnnrun.results.folders import read_result
-from gnnrun.validation import to_settings
 
 GNNRUN = [sys.executable, "-P", "-m", "gnnrun"]
 PEER = str(Path(__file__).with_name("peer.py"))

@@ -110,12 +110,12 @@ def predict_command(arguments: Namespace) -> int:
 
 
 def inspect_command(arguments: Namespace) -> int:
+    from gnnrun.config.validation import parse_group, parse_session
     from gnnrun.data.load import load_graph
     from gnnrun.data.splits import describe_split, draw_split
     from gnnrun.launch.compose import Composer
     from gnnrun.launch.overrides import quote_text
     from gnnrun.report.inspection import print_inspection
-    from gnnrun.validation import parse_group, parse_session
 
     composed = Composer(Catalog(arguments.config_dir)).compose(quote_text(arguments.words))
     session = parse_session(composed.settings)

@@ -2,23 +2,24 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import torch
 
-from gnnrun.config import Config
+from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.errors import GnnrunError
 from gnnrun.results.folders import SeedFolder
-from gnnrun.results.records import Epoch, Progress, Run
-from gnnrun.training import checkpoints, devices, metrics, workload
+from gnnrun.results.records import Progress, Run
+from gnnrun.training import devices, metrics, workload
 from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team
-from gnnrun.training.inference import Inference
-from gnnrun.training.loop import Trainer, monitored_metrics, require_finite
+from gnnrun.training.learners.base import Learner
+from gnnrun.training.loop import monitored_metrics, require_finite
 
 PICTURED_NODES = 1500
 
@@ -58,17 +59,17 @@ def run_seed(
     team: Team,
 ) -> Run | None:
     """Returns None in a process that does not lead its team."""
-    started, split = time.perf_counter(), checked_split(config, graph, folder.seed)
+    started = time.perf_counter()
+    split = checked_split(config, graph, folder.seed)
     with running(config, device, threads) as place:
         devices.reseed(place, folder.seed)
         classifier = Classifier(config, graph, split, place)
-        trainer = classifier.trainer(team) if config.model.trains else None
-        if trainer is not None:
-            _fit(trainer, folder, report)
+        fit = classifier.learner.fit(folder, team, report)
         if not team.leads:
             return None
         run = Run(
             seed=folder.seed,
+            **asdict(fit),
             **_final_scores(classifier, graph),
             split=split.fingerprint,
             split_sizes=(len(split.train), len(split.val), len(split.test)),
@@ -76,46 +77,11 @@ def run_seed(
             threads=threads,
             processes=team.size,
         )
-        if trainer is not None:
-            _store_training(trainer, folder, run)
-            if config.trainer.save_embeddings and folder.seed == config.seed:
-                _save_picture(trainer.inference, graph, split, folder)
+        if config.trainer.save_embeddings and config.model.trains and folder.seed == config.seed:
+            _save_picture(classifier.learner, graph, split, folder)
     run.seconds = time.perf_counter() - started
     folder.finish(run)
     return run
-
-
-def _fit(trainer: Trainer, folder: SeedFolder, report: Callable[[Progress], None]) -> None:
-    latest: Epoch = {}
-    epochs = trainer.fit(folder.seed, folder.state, lambda at: report(at._replace(scores=latest)))
-    if trainer.config.logger.name == "tensorboard" and trainer.team.leads:
-        epochs = _logged_to_tensorboard(epochs, folder)
-    for record in epochs:
-        latest.update(record)
-
-
-def _store_training(trainer: Trainer, folder: SeedFolder, run: Run) -> None:
-    started = time.perf_counter()
-    weights = {name: weight.cpu() for name, weight in trainer.weights.items()}
-    checkpoints.save(folder.checkpoint, weights)
-    folder.write_history(trainer.history)
-    run.epochs, run.best_epoch = len(trainer.history), trainer.best_epoch
-    run.parameters = sum(parameter.numel() for parameter in trainer.model.parameters())
-    run.first_epoch_seconds = trainer.seconds[0]
-    run.train_seconds = sum(trainer.seconds) + time.perf_counter() - started
-
-
-def _logged_to_tensorboard(epochs: Iterator[Epoch], folder: SeedFolder) -> Iterator[Epoch]:
-    from torch.utils.tensorboard import SummaryWriter
-
-    with ExitStack() as stack:
-        writer = None
-        for record in epochs:
-            epoch = int(record["epoch"])  # A resumed run purges the epochs that it repeats.
-            writer = writer or stack.enter_context(SummaryWriter(folder.path, purge_step=epoch))
-            for name in record.keys() - {"epoch"}:
-                writer.add_scalar(name.replace("_", "/", 1), record[name], epoch)
-            yield record
 
 
 def _final_scores(classifier: Classifier, graph: Graph) -> dict[str, Any]:
@@ -141,11 +107,11 @@ def _final_scores(classifier: Classifier, graph: Graph) -> dict[str, Any]:
     }
 
 
-def _save_picture(inference: Inference, graph: Graph, split: NodeSplit, folder: SeedFolder) -> None:
+def _save_picture(learner: Learner, graph: Graph, split: NodeSplit, folder: SeedFolder) -> None:
     from sklearn.manifold import TSNE
 
     nodes = np.sort(np.random.default_rng(0).permutation(split.test)[:PICTURED_NODES])
-    points = inference.embeddings(nodes, split.train).cpu().numpy()
+    points = learner.embeddings(nodes, split.train).cpu().numpy()
     if len(nodes) > 3 and points.std(axis=0).any():  # Else there is nothing to lay out.
         layout = TSNE(perplexity=min(30, (len(nodes) - 1) / 3), init="random", random_state=0)
         folder.write_picture(layout.fit_transform(points), graph.labels[nodes])

@@ -12,10 +12,10 @@ from helpers import CPU, awkward_graph, configure, edge_index, load
 from scipy import sparse
 from torch.testing import assert_close
 
-from gnnrun.models import label_prop
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.sampling.neighbor import NeighborSampler
 from gnnrun.training.inference import Inference
+from gnnrun.training.learners import label_prop
 from gnnrun.training.propagation import correct_and_smooth, propagate_labels
 
 NODES, FEATURES, HIDDEN, CLASSES = 40, 12, 16, 3

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import MAX_CLASSES, MAX_EDGES, MAX_NODES
+from gnnrun.config.ranges import MAX_CLASSES, MAX_EDGES, MAX_NODES
 from gnnrun.errors import GnnrunError
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array

@@ -11,7 +11,8 @@ from typing import Protocol, cast, runtime_checkable
 
 from filelock import FileLock
 
-from gnnrun.config import Dataset, Session
+from gnnrun.config.datasets import Dataset
+from gnnrun.config.schema import Session
 from gnnrun.data import cache
 from gnnrun.data.graph import Encoding, Graph
 from gnnrun.data.transforms import prepare

@@ -4,7 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnnrun import config
+from gnnrun.config.splits import (
+    AutoSplit,
+    PerClassSplit,
+    RandomSplit,
+    RatioSplit,
+    Split,
+    StoredSplit,
+    TorchSplit,
+)
 from gnnrun.data.copies import find_copies
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, UNUSED, VAL, Graph, digest
 from gnnrun.errors import GnnrunError
@@ -26,18 +34,18 @@ class NodeSplit:
         return digest([self.train, self.val, self.test])
 
 
-def draw_split(graph: Graph, split: config.Split, seed: int) -> NodeSplit:
+def draw_split(graph: Graph, split: Split, seed: int) -> NodeSplit:
     split = _resolve(graph, split)
-    if isinstance(split, config.StoredSplit):
+    if isinstance(split, StoredSplit):
         parts = _stored(graph, split, seed)
-    elif isinstance(split, config.AutoSplit):
+    elif isinstance(split, AutoSplit):
         parts = _one_test_set(graph, split, seed)
-    elif isinstance(split, config.TorchSplit):
+    elif isinstance(split, TorchSplit):
         parts = _per_class_by_torch(graph, split.seed)
-    elif isinstance(split, config.PerClassSplit):
+    elif isinstance(split, PerClassSplit):
         parts = _per_class(graph, split, _shuffled(graph, split.seed, _draw(split, seed)))
     else:
-        assert isinstance(split, config.RatioSplit)
+        assert isinstance(split, RatioSplit)
         parts = _ratio(graph, split, _shuffled(graph, split.seed, _draw(split, seed)))
     train, val, test = (np.sort(nodes[graph.labels[nodes] != UNLABELLED]) for nodes in parts)
     for name, nodes in (("training", train), ("test", test)):
@@ -53,7 +61,7 @@ def never_tested(graph: Graph) -> np.ndarray:
     """Labelled nodes that `split=auto` tests with no seed, and no two of which are copies."""
     originals = find_copies(graph.features, graph.labels)
     if graph.splits is None:
-        auto = config.AutoSplit(name="auto")
+        auto = AutoSplit(name="auto")
         nodes = np.concatenate(_one_test_set(replace(graph, originals=originals), auto, 0)[:2])
     else:
         is_known = np.isin(graph.splits[0], [TRAIN, VAL]) & (graph.labels != UNLABELLED)
@@ -61,22 +69,22 @@ def never_tested(graph: Graph) -> np.ndarray:
     return nodes if originals is None else nodes[np.unique(originals[nodes], return_index=True)[1]]
 
 
-def describe_split(graph: Graph, split: config.Split) -> str:
+def describe_split(graph: Graph, split: Split) -> str:
     split = _resolve(graph, split)
-    if isinstance(split, config.StoredSplit):
+    if isinstance(split, StoredSplit):
         if graph.splits is None or len(graph.splits) == 1:
             return split.name
         which = "one per run" if split.index is None else f"number {split.index}"
         return f"{split.name} ({len(graph.splits)} stored, {which})"
-    if isinstance(split, config.AutoSplit):
+    if isinstance(split, AutoSplit):
         drawn = (
             "one fixed stratified 60/20/20" if split.fixed else "stratified 60/20/20, one test set"
         )
         return drawn if graph.originals is None else f"{drawn}, copies together"
-    if isinstance(split, config.PerClassSplit):
+    if isinstance(split, PerClassSplit):
         val = f"{split.val} per class" if split.val_per_class else split.val
         sizes = f"{split.train} per class/{val}/{split.test}"
-    elif isinstance(split, config.RatioSplit):
+    elif isinstance(split, RatioSplit):
         shares = (split.train, split.val, 1 - split.train - split.val)
         sizes = "/".join(f"{100 * share:.3g}" for share in shares)
         sizes = f"stratified {sizes}" if split.stratified else sizes
@@ -87,8 +95,8 @@ def describe_split(graph: Graph, split: config.Split) -> str:
     return f"random {sizes}, {split.cycle} in turn" if split.cycle else f"random {sizes}"
 
 
-def _resolve(graph: Graph, split: config.Split) -> config.Split:
-    if not isinstance(split, config.AutoSplit):
+def _resolve(graph: Graph, split: Split) -> Split:
+    if not isinstance(split, AutoSplit):
         return split
     if graph.splits is not None:
         if split.seed:
@@ -96,10 +104,10 @@ def _resolve(graph: Graph, split: config.Split) -> config.Split:
                 "This dataset has a split of its own, so split.seed has no effect. Remove it, or "
                 "choose split=ratio."
             )
-        return config.StoredSplit(name="public", index=0 if split.fixed else None)
+        return StoredSplit(name="public", index=0 if split.fixed else None)
     if not split.redraw_test:
         return split
-    return config.RatioSplit(
+    return RatioSplit(
         name="ratio",
         train=AUTO_TRAIN,
         val=AUTO_VAL,
@@ -110,7 +118,7 @@ def _resolve(graph: Graph, split: config.Split) -> config.Split:
     )
 
 
-def _stored(graph: Graph, split: config.StoredSplit, seed: int) -> Parts:
+def _stored(graph: Graph, split: StoredSplit, seed: int) -> Parts:
     if graph.splits is None:
         raise GnnrunError(
             f"split={split.name} needs a dataset with a split of its own, and this one has none. "
@@ -124,8 +132,12 @@ def _stored(graph: Graph, split: config.StoredSplit, seed: int) -> Parts:
     return np.flatnonzero(train), np.flatnonzero(roles == VAL), np.flatnonzero(roles == TEST)
 
 
-def _draw(split: config.RandomSplit, seed: int) -> int:
-    return 0 if split.fixed else seed % split.cycle if split.cycle else seed
+def _draw(split: RandomSplit, seed: int) -> int:
+    if split.fixed:
+        return 0
+    if split.cycle:
+        return seed % split.cycle
+    return seed
 
 
 def _shuffled(graph: Graph, split_seed: int, draw: int) -> np.ndarray:
@@ -149,7 +161,7 @@ def _ends(train: float, val: float, size: np.ndarray) -> tuple[np.ndarray, np.nd
     return train_end, np.maximum(train_end, np.round((train + val) * size))
 
 
-def _ratio(graph: Graph, split: config.RatioSplit, nodes: np.ndarray) -> Parts:
+def _ratio(graph: Graph, split: RatioSplit, nodes: np.ndarray) -> Parts:
     groups = graph.labels[nodes] if split.stratified else np.zeros(len(nodes), np.int64)
     rank = _rank_in_group(groups)
     train_end, val_end = _ends(split.train, split.val, np.bincount(groups)[groups])
@@ -157,7 +169,7 @@ def _ratio(graph: Graph, split: config.RatioSplit, nodes: np.ndarray) -> Parts:
     return nodes[is_train], nodes[~is_train & ~is_test], nodes[is_test]
 
 
-def _one_test_set(graph: Graph, split: config.AutoSplit, seed: int) -> Parts:
+def _one_test_set(graph: Graph, split: AutoSplit, seed: int) -> Parts:
     """Stratified. The first draw sets the test nodes aside, and each seed divides the others.
     Copies go where their original goes."""
     labels, labelled = graph.labels, np.flatnonzero(graph.labels != UNLABELLED)
@@ -175,7 +187,7 @@ def _one_test_set(graph: Graph, split: config.AutoSplit, seed: int) -> Parts:
     return train, val, test
 
 
-def _per_class(graph: Graph, split: config.PerClassSplit, nodes: np.ndarray) -> Parts:
+def _per_class(graph: Graph, split: PerClassSplit, nodes: np.ndarray) -> Parts:
     labels = graph.labels[nodes]
     sizes, rank = np.bincount(labels), _rank_in_group(labels)
     needed = split.train + split.val * split.val_per_class

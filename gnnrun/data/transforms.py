@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import Dataset, TableDataset
+from gnnrun.config.datasets import Dataset, TableDataset
+from gnnrun.data.adjacency import without_self_loops
 from gnnrun.data.copies import find_copies
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
 from gnnrun.data.structural import landmarks, structural_features
 from gnnrun.errors import GnnrunError
-from gnnrun.ops.normalization import without_self_loops
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:

@@ -25,8 +25,9 @@ def run(
     with its edges as they are, and is saved with the results. Raises `GnnrunError` for bad input
     or a failed run.
     """
+    from gnnrun.config.keys import key_of
     from gnnrun.launch.compose import Composer
-    from gnnrun.launch.overrides import key_of, quote_text
+    from gnnrun.launch.overrides import quote_text
     from gnnrun.launch.sessions import run_one
     from gnnrun.report.progress import Display
 

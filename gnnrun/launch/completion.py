@@ -9,11 +9,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from gnnrun.cli import COMMANDS
+from gnnrun.config.validation import REPLACED
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
-from gnnrun.launch.compose import PRIMARY, Composer, translated_errors
+from gnnrun.launch.compose import Composer, translated_errors
+from gnnrun.launch.layering import PRIMARY
 from gnnrun.launch.overrides import quote_text
-from gnnrun.validation import REPLACED
 
 
 def shell_completion(words: Sequence[str]) -> None:

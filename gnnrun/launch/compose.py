@@ -18,12 +18,13 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from gnnrun.config.keys import key_of
+from gnnrun.config.validation import Settings
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.launch.layering import PRIMARY, LayeredLoader
-from gnnrun.launch.overrides import as_typed, for_hydra, key_of
+from gnnrun.launch.overrides import as_typed, for_hydra
 from gnnrun.machine import default_folder
-from gnnrun.validation import Settings
 
 MOST_JOBS = 100_000
 

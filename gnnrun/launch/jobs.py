@@ -12,19 +12,19 @@ from typing import Any
 import yaml
 
 import gnnrun
-from gnnrun.config import Config
+from gnnrun.config.keys import key_of
+from gnnrun.config.schema import Config
+from gnnrun.config.validation import parse_config, parse_group, to_settings
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import describe_split
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.launch.compose import Composed
-from gnnrun.launch.overrides import key_of
 from gnnrun.launch.own_model import require_use_for
 from gnnrun.machine import default_folder
+from gnnrun.named_classes import require_trust
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, DataInfo, Job
-from gnnrun.targets import require_trust
-from gnnrun.validation import parse_config, parse_group, to_settings
 
 TRAINING_GROUPS = ("optimizer", "scheduler", "stopping", "trainer", "logger")
 

@@ -12,8 +12,8 @@ from hydra._internal.defaults_list import create_defaults_list
 from hydra.core.default_element import GroupDefault, ResultDefault
 from omegaconf import DictConfig
 
+from gnnrun.config.validation import REPLACED
 from gnnrun.launch.catalog import GROUPS
-from gnnrun.validation import REPLACED
 
 PRIMARY = "gnnrun"
 

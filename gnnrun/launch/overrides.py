@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from gnnrun.config.keys import key_of, value_of
 from gnnrun.errors import GnnrunError
 from gnnrun.results.identity import is_launch_key
 
@@ -25,15 +26,6 @@ ALIASES = {
     "hydra/launcher=submitit_local": "cluster=local",
     "hydra/launcher=submitit_slurm": "cluster=slurm",
 }
-
-
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
-
-
-def value_of(key: str, overrides: Sequence[str]) -> str | None:
-    values = [override.partition("=")[2] for override in overrides if key_of(override) == key]
-    return values[-1] if values else None
 
 
 def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:

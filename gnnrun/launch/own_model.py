@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from gnnrun.config import Config, NeighborSampler
+from gnnrun.config.schema import Config
+from gnnrun.config.training import NeighborSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.launch.local_modules import local_modules
+from gnnrun.named_classes import import_target
 from gnnrun.results import sources
-from gnnrun.targets import import_target
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def require_use_for(keys: Collection[str], config: Config) -> None:
     if target is None:
         return
     arguments = {"model.hidden": "hidden_channels"}
-    if not isinstance(config.sampler, NeighborSampler):  # Else it at least sets the hops.
+    if not isinstance(config.sampler, NeighborSettings):  # Else it at least sets the hops.
         arguments["model.layers"] = "num_layers"
     for key, argument in arguments.items():
         if key in keys:

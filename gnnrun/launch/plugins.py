@@ -14,18 +14,20 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 from gnnrun.launch import cluster, locks, sessions
 from gnnrun.launch.catalog import GROUPS, Catalog
-from gnnrun.launch.compose import PRIMARY, Composed, Composer
+from gnnrun.launch.compose import Composed, Composer
 from gnnrun.launch.jobs import plan_job
-from gnnrun.launch.overrides import for_hydra, key_of, quote_text
+from gnnrun.launch.layering import PRIMARY
+from gnnrun.launch.overrides import for_hydra, quote_text
 from gnnrun.launch.runner import Runner
 from gnnrun.launch.search import configured_params, search_space
+from gnnrun.named_classes import require_trust, untrusted
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Result, Sweep
-from gnnrun.targets import require_trust, untrusted
 
 
 class FailedTrial(Exception):

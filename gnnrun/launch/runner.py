@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from gnnrun.config import Config
+from gnnrun.config.keys import key_of
+from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, MissingData, explain
 from gnnrun.launch.jobs import attach_data, config_of, write_job
-from gnnrun.launch.overrides import key_of
 from gnnrun.launch.own_model import keep_code
 from gnnrun.launch.pool import Event, Pool, can_join
 from gnnrun.launch.tasks import Task, perform

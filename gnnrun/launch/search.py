@@ -9,9 +9,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
+from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 from gnnrun.launch.compose import Composer, translated_errors
-from gnnrun.launch.overrides import key_of
 
 MODEL_KEYS = {"model", "model._target_", "model.name", "experiment"}
 PROBLEM_KEYS = {  # They choose the data or the scored nodes, as do all of `split.*`.

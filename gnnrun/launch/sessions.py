@@ -9,13 +9,13 @@ import numpy as np
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 
+from gnnrun.config.keys import key_of
 from gnnrun.data.readers import pyg
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer
 from gnnrun.launch import locks
 from gnnrun.launch.compose import Composed, Composer, output_folder, translated_errors
 from gnnrun.launch.jobs import plan_job, reopen, write_job
-from gnnrun.launch.overrides import key_of
 from gnnrun.launch.runner import Runner
 from gnnrun.report.progress import Display
 from gnnrun.results import folders

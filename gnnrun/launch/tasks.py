@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gnnrun.config import Config
+from gnnrun.config.schema import Config
 from gnnrun.data.graph import Encoding
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, explain

@@ -1,22 +1,18 @@
 """Predict, then propagate by personalised PageRank. Gasteiger et al. 2019, arXiv:1810.05997."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from torch import Tensor
 
-from gnnrun.config import Share
+from gnnrun.config.models import AppnpSettings
 from gnnrun.models.base import Layer
-from gnnrun.models.kinds import Decoupled
+from gnnrun.models.decoupled import Decoupled
 from gnnrun.models.linear import Linear
 from gnnrun.ops.features import Features
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(Decoupled):
-    alpha: Share
-
+class Options(AppnpSettings, Decoupled):
     def propagation(self, linear: Linear) -> Layer:
         return PageRank(linear, self.steps, self.alpha)
 

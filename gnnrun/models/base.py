@@ -1,12 +1,12 @@
 """What the trainer asks of a model."""
 
+import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
 
 from scipy import sparse
 from torch import Tensor, nn
 
+from gnnrun.config.models import ModelSettings
 from gnnrun.ops.features import Features
 from gnnrun.sampling.blocks import Batch, Block
 
@@ -73,29 +73,8 @@ class Model(nn.Module):
         return x if batch.target_rows is None else x.index_select(0, batch.target_rows)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ModelOptions:
-    """The `model.*` settings of a family, and how to build a model from them."""
-
-    name: str
-    trains: ClassVar[bool] = True
-
-    @property
-    def hops(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Hidden layers and their width, for estimates of time and memory."""
-        return 0, 0
-
-    @property
-    def uses_edge_weights(self) -> bool:
-        return True
-
-    @property
-    def tests_with_val_labels(self) -> bool:
-        return False
+class Family:
+    """How to build a model from its settings. Each family's module calls its subclass `Options`."""
 
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         """The propagation matrix, from which every block is cut or sampled."""
@@ -103,3 +82,8 @@ class ModelOptions:
 
     def build(self, features: int, classes: int) -> Model:
         raise NotImplementedError
+
+
+def family_of(settings: ModelSettings) -> Family:
+    module = importlib.import_module(f"gnnrun.models.{settings.name}")
+    return module.Options(**vars(settings))

@@ -1,31 +1,20 @@
 """Chebyshev spectral convolution. Defferrard et al. 2016, arXiv:1606.09375."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.config import Depth, Positive
+from gnnrun.config.models import ChebSettings
+from gnnrun.data.adjacency import identity_like, normalized, without_self_loops
 from gnnrun.models.base import Layer
 from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features
-from gnnrun.ops.normalization import identity_like, normalized, without_self_loops
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
-    degree: Depth
-    lambda_max: Positive | Literal["exact"]
-    keep_self_loops: bool
-
-    @property
-    def hops(self) -> int:
-        return self.layers * self.degree
-
+class Options(ChebSettings, Skeleton):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         """The normalised Laplacian, scaled to eigenvalues from -1 to 1."""
         identity = identity_like(adjacency)

@@ -1,31 +1,24 @@
 """Graph attention network. Veličković et al. 2018, arXiv:1710.10903."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config import Depth
+from gnnrun.config.models import GatSettings
+from gnnrun.data.adjacency import with_self_loops
 from gnnrun.models.base import Layer
-from gnnrun.models.kinds import Attending
 from gnnrun.models.linear import glorot_bound, uniform
-from gnnrun.models.skeleton import Place, Stage
+from gnnrun.models.skeleton import Place, Skeleton, Stage
 from gnnrun.ops.attention import edge_softmax, leaky_edge_sum, weighted_sum
 from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Features, affine, densify
-from gnnrun.ops.normalization import with_self_loops
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(Attending):
-    output_heads: Depth
-    self_loops: bool
-    original: bool
-
+class Options(GatSettings, Skeleton):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         return with_self_loops(adjacency) if self.self_loops else adjacency
 

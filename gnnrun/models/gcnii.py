@@ -2,39 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.config import Count, Depth, NonNegative, Rate
-from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.config.models import GcniiSettings
+from gnnrun.data.adjacency import renormalized
+from gnnrun.models.base import Family, Layer, Model
 from gnnrun.models.linear import Linear, uniform
 from gnnrun.models.skeleton import Stage
 from gnnrun.ops.dropout import dropout, relu_dropout
 from gnnrun.ops.features import Features, densify
-from gnnrun.ops.normalization import renormalized
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(ModelOptions):
-    layers: Depth
-    hidden: Count
-    dropout: Rate
-    input_dropout: Rate
-    alpha: Rate
-    theta: NonNegative
-
-    @property
-    def hops(self) -> int:
-        return self.layers
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.layers + 1, self.hidden
-
+class Options(GcniiSettings, Family):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         return renormalized(adjacency)
 

@@ -2,45 +2,24 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from gnnrun.config import Count, Depth, Rate
+from gnnrun.config.models import DEFAULT_HIDDEN, PygSettings
 from gnnrun.errors import GnnrunError
-from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.models.base import Family, Layer, Model
 from gnnrun.models.linear import narrow
+from gnnrun.named_classes import construct, import_target
 from gnnrun.ops.features import Features, densify
 from gnnrun.ops.precision import widened
 from gnnrun.sampling.blocks import Block
-from gnnrun.targets import construct, import_target
 
-DEFAULT_HIDDEN = 64
 TRIAL_NODES = 32
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(ModelOptions):
-    _target_: str
-    layers: Depth
-    hidden: Count | None
-    dropout: Rate | None
-    arguments: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def hops(self) -> int:
-        return self.arguments.get("num_layers", self.layers)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.layers - 1, self.hidden or DEFAULT_HIDDEN
-
-    @property
-    def uses_edge_weights(self) -> bool:
-        return False
-
+class Options(PygSettings, Family):
     def build(self, features: int, classes: int) -> Model:
         target = import_target(self._target_, "model")
         if not issubclass(target, nn.Module):

@@ -1,28 +1,19 @@
 """GraphSAGE. Hamilton et al. 2017, arXiv:1706.02216, in the form of PyG's SAGEConv."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.config.models import SageSettings
+from gnnrun.data.adjacency import normalized, with_self_loops
 from gnnrun.models.base import Layer
 from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features, affine, densify, propagate
-from gnnrun.ops.normalization import normalized, with_self_loops
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(Skeleton):
-    aggregation: Literal["mean", "max"]
-    self_loops: bool
-
-    @property
-    def uses_edge_weights(self) -> bool:
-        return self.aggregation == "mean"
-
+class Options(SageSettings, Skeleton):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         return normalized(with_self_loops(adjacency) if self.self_loops else adjacency, "row")
 

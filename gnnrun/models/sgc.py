@@ -1,19 +1,17 @@
 """Simple graph convolution. Wu et al. 2019, arXiv:1902.07153."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from torch import Tensor
 
 from gnnrun.models.base import Layer
-from gnnrun.models.kinds import Decoupled
+from gnnrun.models.decoupled import Decoupled
 from gnnrun.models.linear import Linear
 from gnnrun.ops.features import Features, affine
 from gnnrun.ops.sparse import Constant
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options(Decoupled):
     def propagation(self, linear: Linear) -> Layer:
         return SimpleConvolution(linear, self.steps)

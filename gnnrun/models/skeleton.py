@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnnrun.config import Count, Depth, Rate
-from gnnrun.models.base import Layer, Model, ModelOptions
+from gnnrun.config.models import SkeletonSettings
+from gnnrun.models.base import Family, Layer, Model
 from gnnrun.models.linear import Linear, narrow
 from gnnrun.ops.dropout import batch_norm, drop_features, dropout, relu_dropout
 from gnnrun.ops.features import Features, densify
@@ -26,28 +25,8 @@ class Place:
     gives_logits: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Skeleton(ModelOptions):
-    """A family subclasses this, adds its settings, and provides `convolution`."""
-
-    layers: Depth
-    hidden: Count
-    dropout: Rate
-    input_dropout: Rate
-    activation: Literal["relu", "elu"]
-    bias: bool
-    norm: Literal["none", "batch", "layer"]
-    residual: bool | Literal["linear"]
-    head: bool
-    init: Literal["torch", "glorot"]
-
-    @property
-    def hops(self) -> int:
-        return self.layers
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.layers - 1 + self.head, self.hidden
+class Skeleton(SkeletonSettings, Family):
+    """A family subclasses this and its own settings, and provides `convolution`."""
 
     def convolution(self, place: Place) -> Layer:
         raise NotImplementedError

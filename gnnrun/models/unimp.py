@@ -1,38 +1,24 @@
 """UniMP: a graph transformer that also reads known labels. Shi et al. 2020, arXiv:2009.03509."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.config import Rate
+from gnnrun.config.models import UnimpSettings
+from gnnrun.data.adjacency import with_self_loops
 from gnnrun.models.base import Layer, Model
-from gnnrun.models.kinds import Attending
-from gnnrun.models.skeleton import Place
+from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.attention import edge_dot, edge_softmax, weighted_sum
 from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Embedded, Features, affine, densify
-from gnnrun.ops.normalization import with_self_loops
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import Block
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options(Attending):
-    """`original` is the model whose parameter count the authors published for ogbn-arxiv: it adds
-    self-loops, normalises its input, and gates only the output layer, with a bias."""
-
-    label_rate: Rate
-    test_with_val_labels: bool
-    original: bool
-
-    @property
-    def tests_with_val_labels(self) -> bool:
-        return self.test_with_val_labels
-
+class Options(UnimpSettings, Skeleton):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         return with_self_loops(adjacency) if self.original else adjacency
 

@@ -6,6 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.ops.features import Features, densify
+from gnnrun.ops.random_bits import drop_threshold
 from gnnrun.ops.sparse import Sparse
 from gnnrun.ops.threads import suits_kernels
 
@@ -60,8 +61,3 @@ def relu_dropout(x: Tensor, rate: float, norm: nn.BatchNorm1d | None = None) -> 
             scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
             return fused.scaled_relu_dropout(x, scale, norm.bias - norm.running_mean * scale, rate)
     return dropout(torch.relu(x if norm is None else batch_norm(x, norm)), rate)
-
-
-def drop_threshold(rate: float) -> int:
-    """32 random bits fall below this with probability `rate`."""
-    return min(round(rate * 2**32), 2**32 - 1)

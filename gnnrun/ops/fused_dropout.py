@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.ops import kernels
-from gnnrun.ops.dropout import drop_threshold
+from gnnrun.ops.random_bits import drop_threshold
 from gnnrun.ops.threads import over_rows
 
 

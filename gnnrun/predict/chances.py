@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.config import Config
+from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit
 from gnnrun.errors import GnnrunError
 from gnnrun.experiment import running
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Run
-from gnnrun.training import checkpoints
 from gnnrun.training.classifier import Classifier
 from gnnrun.training.devices import available_devices
 
@@ -66,15 +65,7 @@ def restored(
     config: Config, graph: Graph, split: NodeSplit, folder: Path, run: Run
 ) -> Iterator[Classifier]:
     """One seed's model, on its device and with the threads that it was trained with."""
-    checkpoint = SeedFolder(folder, run.seed).checkpoint
     with running(config, available_devices(config.device)[0], run.threads) as device:
         classifier = Classifier(config, graph, split, device)
-        if classifier.inference is not None:
-            try:
-                classifier.inference.model.load_state_dict(checkpoints.load(checkpoint))
-            except RuntimeError as error:
-                raise GnnrunError(
-                    f"{checkpoint} does not fit the model. If that is a class of your own, "
-                    "restore the code that it was trained with."
-                ) from error
+        classifier.learner.load(SeedFolder(folder, run.seed))
         yield classifier

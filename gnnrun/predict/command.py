@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from rich.console import Console
 
-from gnnrun.config import Config
+from gnnrun.config.schema import Config
 from gnnrun.data.graph import UNLABELLED
 from gnnrun.data.shift import find_shifts
 from gnnrun.data.tables.later import Additions
@@ -174,8 +174,8 @@ def _run_seeds(
         split = target.split_of(run.seed)
         with restored(config, graph, split, folder, run) as classifier:
             chances.add(classifier)
-            if "embeddings" in outputs and run is result.runs[0] and classifier.inference:
-                embeddings = classifier.inference.embeddings(nodes, classifier.shown_at_test)
+            if "embeddings" in outputs and run is result.runs[0]:
+                embeddings = classifier.learner.embeddings(nodes, classifier.shown_at_test)
                 output.write_embeddings(outputs["embeddings"], graph, embeddings.cpu().numpy())
         own = np.full(graph.num_nodes, "", object)
         if target.has_roles:

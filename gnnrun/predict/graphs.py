@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas
 
-from gnnrun.config import Config, TableDataset
+from gnnrun.config.datasets import TableDataset
+from gnnrun.config.schema import Config
 from gnnrun.data import shift, structural
 from gnnrun.data.graph import UNLABELLED, Encoding, Graph
 from gnnrun.data.load import load_graph

@@ -4,7 +4,7 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from gnnrun.config import Dataset
+from gnnrun.config.datasets import Dataset
 from gnnrun.data.graph import UNLABELLED, Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.report.console import cell, new_table, say

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.config import Config
-from gnnrun.config import Plateau as PlateauOptions
+from gnnrun.config.schema import Config
+from gnnrun.config.training import PlateauSettings
 from gnnrun.data.splits import NodeSplit
 from gnnrun.errors import GnnrunError
 from gnnrun.results.records import Epoch, Progress
 from gnnrun.training import checkpoints
-from gnnrun.training.batches import FullBatch, SampledBatches
+from gnnrun.training.batches.base import EpochSteps
 from gnnrun.training.devices import reseed
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
@@ -32,14 +32,20 @@ class Trainer:
         self,
         config: Config,
         inference: Inference,
-        batches: FullBatch | SampledBatches,
+        batches: EpochSteps,
         split: NodeSplit,
         class_weights: Tensor | None,
         team: Team,
     ) -> None:
-        self.config, self.inference, self.batches, self.team = config, inference, batches, team
-        self.train, self.val, self.class_weights = split.train, split.val, class_weights
-        self.model, self.device = inference.model, inference.graph.device
+        self.config = config
+        self.inference = inference
+        self.batches = batches
+        self.team = team
+        self.train = split.train
+        self.val = split.val
+        self.class_weights = class_weights
+        self.model = inference.model
+        self.device = inference.graph.device
         self.synchronised = team.synchronised(self.model)
         self.labels = inference.graph.index(inference.labels)
         self.val_labels = inference.graph.index(inference.labels[split.val])
@@ -106,8 +112,7 @@ class Trainer:
             correct.append((predictions(logits.detach()) == labels).sum())
             seen += len(labels)
             report(Progress(epoch, self.config.trainer.epochs, step.number, step.total))
-        totals = (sum(each[1:], each[0]).item() / seen for each in (losses, correct))
-        return dict(zip(("train_loss", "train_acc"), totals, strict=True))
+        return {"train_loss": float(sum(losses)) / seen, "train_acc": int(sum(correct)) / seen}
 
     def _hide_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """The training nodes that this epoch scores, and the others, whose labels are input."""
@@ -132,7 +137,7 @@ class Trainer:
         if self.stopping.update(self.rule, epoch, scores):
             self.best_weights = {name: weight.clone() for name, weight in self.weights.items()}
             self.best_epoch = epoch
-        if isinstance(scheduler := self.config.scheduler, PlateauOptions):
+        if isinstance(scheduler := self.config.scheduler, PlateauSettings):
             self.optimizer.lr = self.plateau.next_lr(self.optimizer.lr, scores, scheduler)
 
     def state_dict(self) -> dict[str, Any]:
@@ -162,7 +167,7 @@ class Trainer:
 def monitored_metrics(config: Config) -> set[str]:
     """The validation scores that steer training."""
     metrics = Rule.of(config.stopping).metrics
-    if isinstance(config.scheduler, PlateauOptions):
+    if isinstance(config.scheduler, PlateauSettings):
         metrics.add(config.scheduler.monitor)
     return metrics
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from gnnrun import config
+from gnnrun.config.training import OptimizerSettings, PlateauSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Model
 
@@ -16,7 +16,7 @@ from gnnrun.models.base import Model
 class Adam:
     """Torch's fused step without `torch.optim.Optimizer`, whose first use imports Dynamo (2 s)."""
 
-    def __init__(self, model: Model, options: config.Optimizer) -> None:
+    def __init__(self, model: Model, options: OptimizerSettings) -> None:
         self.lr, self.decoupled = options.lr, options.name == "adamw"
         self.groups = _group_by_decay(model, options)
         self.moments = [
@@ -61,7 +61,7 @@ class Adam:
                     moment.copy_(stored)
 
 
-def _group_by_decay(model: Model, options: config.Optimizer) -> dict[float, list[Tensor]]:
+def _group_by_decay(model: Model, options: OptimizerSettings) -> dict[float, list[Tensor]]:
     decays = options.weight_decay
     decays = decays if isinstance(decays, list) else [decays]
     if any(decays[len(model.stack) :]):
@@ -85,7 +85,7 @@ class Plateau:
     best: float = math.inf  # Scores are negated, so that lower is always better.
     stalled: int = 0
 
-    def next_lr(self, lr: float, scores: dict[str, float], options: config.Plateau) -> float:
+    def next_lr(self, lr: float, scores: dict[str, float], options: PlateauSettings) -> float:
         value = scores[options.monitor] * (1 if options.monitor == "val_loss" else -1)
         if self.best == math.inf or value < self.best - 1e-4 * abs(self.best):
             self.best, self.stalled = value, 0

@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config import CorrectAndSmooth
-from gnnrun.models import label_prop
-from gnnrun.ops.normalization import normalized
+from gnnrun.config.models import LabelPropSettings
+from gnnrun.config.training import CorrectAndSmooth
+from gnnrun.data.adjacency import normalized
 from gnnrun.ops.sparse import Sparse
 
 LARGEST_SCALE = 1000
@@ -18,7 +18,7 @@ def propagate_labels(
     nodes: Tensor,
     labels: Tensor,
     classes: int,
-    options: label_prop.Options,
+    options: LabelPropSettings,
 ) -> Tensor:
     """Logits for every node, from the `labels` of `nodes`."""
     start = torch.zeros(adjacency.shape[0], classes, device=labels.device)

@@ -4,7 +4,14 @@ import math
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from gnnrun import config
+from gnnrun.config.training import (
+    GatStopping,
+    KipfStopping,
+    MonitoredStopping,
+    Option,
+    Patience,
+    ShchurStopping,
+)
 
 PENALISED_LOSS = "val_loss_l2"  # Validation loss plus the weight decay's L2 term.
 
@@ -18,19 +25,19 @@ class Rule:
     window: int = 0  # If set, stop when the watched loss exceeds its mean over this many epochs.
 
     @classmethod
-    def of(cls, options: config.Option) -> "Rule":
-        if isinstance(options, config.KipfStopping):
+    def of(cls, options: Option) -> "Rule":
+        if isinstance(options, KipfStopping):
             return cls(watch=(PENALISED_LOSS,), window=options.window)
-        if isinstance(options, config.ShchurStopping):
+        if isinstance(options, ShchurStopping):
             return cls((PENALISED_LOSS,), (PENALISED_LOSS,), options.patience, ties_gain=True)
-        if isinstance(options, config.GatStopping):
+        if isinstance(options, GatStopping):
             both: tuple[str, ...] = ("val_acc", "val_loss")
             select = both if options.select == "both" else (options.select,)
             watch = select if options.select == "val_acc" else both
             return cls(select, watch, options.patience, ties_gain=True)
-        assert isinstance(options, config.NoStopping)
+        assert isinstance(options, MonitoredStopping)
         select = (options.monitor,) if options.keep == "best" else ()
-        if isinstance(options, config.Patience):
+        if isinstance(options, Patience):
             return cls(select, (options.monitor,), options.patience)
         return cls(select)
 

@@ -1,6 +1,7 @@
 """Rough sizes of a run, from which its threads and memory are planned."""
 
-from gnnrun.config import Config, NeighborSampler
+from gnnrun.config.schema import Config
+from gnnrun.config.training import NeighborSettings
 from gnnrun.data.graph import Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.machine import cores, require_memory
@@ -53,7 +54,7 @@ def require_room_for_batch(config: Config, batch: Batch, gpu_bytes: int | None) 
 
 
 def memory_remedy(config: Config) -> str:
-    if isinstance(config.sampler, NeighborSampler):
+    if isinstance(config.sampler, NeighborSettings):
         return "Lower sampler.batch_size, sampler.fanouts, sampler.eval_edges or model.hidden."
     if not config.model.trains:
         return "Use device=cpu, or a machine with more memory."

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gnnrun.config import HostedDataset
+from gnnrun.config.datasets import HostedDataset
 from gnnrun.data.download import fetch_files
 from gnnrun.data.graph import Graph, build_adjacency
 from gnnrun.data.readers import npz

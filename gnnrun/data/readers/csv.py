@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data.graph import Encoding, Graph
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import DemoDataset
+from gnnrun.config.datasets import DemoDataset
 from gnnrun.data.graph import Graph, Matrix, build_adjacency
 from gnnrun.machine import require_memory
 

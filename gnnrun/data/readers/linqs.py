@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gnnrun.config import LinqsDataset
+from gnnrun.config.datasets import LinqsDataset
 from gnnrun.data.download import fetch_archive
 from gnnrun.data.graph import Graph, build_adjacency, number_labels
 from gnnrun.errors import GnnrunError

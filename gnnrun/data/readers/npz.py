@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 from scipy import sparse
 
-from gnnrun.config import Dataset, NpzDataset, OwnDataset
+from gnnrun.config.datasets import Dataset, NpzDataset, OwnDataset
 from gnnrun.data import scaling
 from gnnrun.data.graph import Encoding, Graph, build_adjacency, number_labels
 from gnnrun.data.masks import as_mask, mask_role, splits_from_masks

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gnnrun.config import OgbDataset
+from gnnrun.config.datasets import OgbDataset
 from gnnrun.data.download import fetch_archive
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph, build_adjacency
 from gnnrun.data.masks import splits_from_masks

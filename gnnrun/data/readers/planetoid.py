@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import PlanetoidDataset
+from gnnrun.config.datasets import PlanetoidDataset
 from gnnrun.data.download import fetch_files
 from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph, build_adjacency
 from gnnrun.errors import GnnrunError

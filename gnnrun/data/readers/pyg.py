@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import PygDataset
+from gnnrun.config.datasets import PygDataset
 from gnnrun.data.graph import Encoding, Graph
 from gnnrun.data.masks import mask_role
 from gnnrun.data.readers import npz
 from gnnrun.errors import GnnrunError, MissingData
-from gnnrun.targets import construct, import_target
+from gnnrun.named_classes import construct, import_target
 
 
 def locate(dataset: PygDataset, data_dir: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling, shift
 from gnnrun.data.graph import UNLABELLED, Encoding, Graph, Matrix, build_adjacency
 from gnnrun.data.splits import never_tested

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data import shift
 from gnnrun.data.tables import layouts, numbers
 from gnnrun.data.tables.column import UNKNOWN

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data.tables import encoders, lists, numbers
 from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.dates import read_dates

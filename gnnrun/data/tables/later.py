@@ -8,7 +8,7 @@ import numpy as np
 import pandas
 from scipy import sparse
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling
 from gnnrun.data.graph import Encoding, Graph, build_adjacency
 from gnnrun.data.tables.assembly import (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data.tables.sheet import Row, Sheet, bare, filled, matching, whole_sql
 from gnnrun.errors import GnnrunError
 

@@ -15,7 +15,7 @@ from typing import Any
 import duckdb
 import webencodings
 
-from gnnrun.config import TableDataset
+from gnnrun.config.datasets import TableDataset
 from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare
 from gnnrun.errors import GnnrunError, suggest
 

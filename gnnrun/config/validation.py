@@ -1,9 +1,7 @@
 """Plain dictionaries of settings -> the typed `Config`, or one message saying what is wrong."""
 
 import dataclasses
-import importlib
 import importlib.util
-import pkgutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
@@ -11,21 +9,21 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from gnnrun.config import SCHEMAS, Config, NeighborSampler, Plateau, Session, Trainer
+from gnnrun.config.schema import SCHEMAS, Config, Session
+from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
 from gnnrun.errors import GnnrunError, suggest
 
 Settings = dict[str, Any]
 # Composition lists here the keys that were set for other options than the chosen ones.
 REPLACED = "_replaced"
-_GROUPS = (*SCHEMAS, "model")
 _PLAIN_TYPES = {bool: "true or false", str: "text", Path: "a path", NoneType: "null"}
 
 
 def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     """`typed` holds the keys given on the command line."""
     session = parse_session(settings)
-    trainer = parse_fields(Trainer, _section(settings, "trainer"), "trainer.")
-    groups = {group: parse_group(group, settings, typed) for group in _GROUPS}
+    trainer = parse_fields(TrainerSettings, _section(settings, "trainer"), "trainer.")
+    groups = {group: parse_group(group, settings, typed) for group in SCHEMAS}
     config = Config(**vars(session), **groups, trainer=trainer)
     _check_combination(config)
     return config
@@ -34,7 +32,7 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
 def parse_session(settings: Settings) -> Session:
     if settings.get("experiment"):  # Where Hydra puts a recipe that lacks the header.
         raise GnnrunError("The recipe would have no effect. Start it with: # @package _global_")
-    sections = (*_GROUPS, "trainer")
+    sections = (*SCHEMAS, "trainer")
     known = [*_fields(Session), *sections, "experiment"]
     if key := next((key for key in settings if key not in (*known, REPLACED)), None):
         nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
@@ -47,7 +45,7 @@ def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> 
     values = dict(_section(settings, group))
     selector = "reader" if group == "dataset" else "name"
     choice = str(values.get(selector))
-    schemas = _model_schemas() if group == "model" else SCHEMAS[group]
+    schemas = SCHEMAS[group]
     if choice not in schemas:
         raise GnnrunError(f"There is no {group}.{selector} {choice}. {suggest(choice, schemas)}")
     schema = schemas[choice]
@@ -78,7 +76,7 @@ def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
     for key, field in fields.items():
         if values.get(key, "???") != "???":
             parsed[key] = _convert(values[key], field.type, prefix + key)
-        elif field.default is dataclasses.MISSING is field.default_factory:
+        elif not _has_default(field):
             raise GnnrunError(f"{prefix}{key} is required. Add {prefix}{key}=... to the command.")
     return schema(**parsed)
 
@@ -101,12 +99,9 @@ def _fields(schema: type) -> dict[str, dataclasses.Field[Any]]:
     return {field.name: field for field in dataclasses.fields(schema)}
 
 
-def _model_schemas() -> dict[str, type]:
-    """Each module of `models/` that defines `Options` is a model family."""
-    folder = Path(__file__).with_name("models")
-    names = [module.name for module in pkgutil.iter_modules([str(folder)])]
-    modules = {name: importlib.import_module(f"gnnrun.models.{name}") for name in names}
-    return {name: module.Options for name, module in modules.items() if hasattr(module, "Options")}
+def _has_default(field: dataclasses.Field[Any]) -> bool:
+    missing = dataclasses.MISSING
+    return field.default is not missing or field.default_factory is not missing
 
 
 def _convert(value: Any, annotation: Any, key: str) -> Any:
@@ -142,14 +137,17 @@ def _describe(annotation: Any) -> str:
 
 def _check_combination(config: Config) -> None:
     model = config.model
-    if isinstance(config.sampler, NeighborSampler):
+    if isinstance(config.sampler, NeighborSettings):
         if not model.trains or model.hops == 0:
             reason = "reads no neighbours" if model.trains else "does not train"
             raise GnnrunError(
                 f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
             )
         config.sampler.per_hop(model.hops)
-    if isinstance(config.scheduler, Plateau) and config.scheduler.min_lr > config.optimizer.lr:
+    if (
+        isinstance(config.scheduler, PlateauSettings)
+        and config.scheduler.min_lr > config.optimizer.lr
+    ):
         raise GnnrunError("scheduler.min_lr is above optimizer.lr. Lower it.")
     if config.logger.name == "tensorboard" and not importlib.util.find_spec("tensorboard"):
         raise GnnrunError("logger=tensorboard needs TensorBoard: pip install tensorboard")

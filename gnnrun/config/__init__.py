@@ -1,0 +1,1 @@
+"""The type and range of every setting, and validation. The values are in the folder `configs/`."""

@@ -1,0 +1,100 @@
+"""The settings of each `dataset.reader`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    reader: str
+    name: str
+    undirected: bool
+    drop_self_loops: bool
+    normalize: Literal["none", "row", "standardize", "binary"]
+    labelled_only: bool
+    largest_component: bool
+    mmap: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemoDataset(Dataset):
+    nodes: Count
+    classes: Depth
+    features: Count
+    degree: NonNegative
+    homophily: Share
+    dense: bool
+    seed: Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostedDataset(Dataset):
+    folder: str
+    url: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanetoidDataset(HostedDataset):
+    classes: list[str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OgbDataset(HostedDataset):
+    split: str
+    class_names: str | None
+    require_features: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinqsDataset(HostedDataset):
+    path: Path | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnDataset(Dataset):
+    """A graph whose numbers may have any size."""
+
+    scale: bool = True
+
+    @property
+    def scales_features(self) -> bool:
+        return self.scale and self.normalize == "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NpzDataset(OwnDataset):
+    path: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class PygDataset(OwnDataset):
+    _target_: str
+    scale: bool = False
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableDataset(OwnDataset):
+    nodes: Path
+    edges: Path
+    label: str
+    id: str | None
+    source: str | None
+    target: str | None
+    weight: str | None
+    split: str | None
+    features: Path | None
+    ignore: list[str]
+    categorical: list[str]
+    unlabelled: list[str] | None
+    drop_dangling: bool
+    encoding: str
+    decimal: Literal["point", "comma"] | None
+    separator: str | None = None
+    keep: list[str] = field(default_factory=list)
+    sets: list[str] = field(default_factory=list)
+    vectors: list[str] = field(default_factory=list)
+    positions: bool = True

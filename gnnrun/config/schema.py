@@ -1,0 +1,120 @@
+"""All the settings of one job, and which class holds each group's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gnnrun.config.datasets import (
+    Dataset,
+    DemoDataset,
+    HostedDataset,
+    LinqsDataset,
+    NpzDataset,
+    OgbDataset,
+    PlanetoidDataset,
+    PygDataset,
+    TableDataset,
+)
+from gnnrun.config.models import MODELS, ModelSettings
+from gnnrun.config.ranges import Cores, Device, Runs, Whole
+from gnnrun.config.splits import (
+    AutoSplit,
+    PerClassSplit,
+    RatioSplit,
+    Split,
+    StoredSplit,
+    TorchSplit,
+)
+from gnnrun.config.training import (
+    CorrectAndSmooth,
+    GatStopping,
+    KipfStopping,
+    MonitoredStopping,
+    NeighborSettings,
+    NoStopping,
+    OptimizerSettings,
+    Option,
+    Patience,
+    PlateauSettings,
+    SamplerSettings,
+    ShchurStopping,
+    TrainerSettings,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    """The settings that belong to no group."""
+
+    seed: Whole
+    runs: Runs
+    workers: Cores | Literal["auto"]
+    device: Device
+    data_dir: Path
+    cache_dir: Path
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.runs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Session):
+    dataset: Dataset
+    model: ModelSettings
+    split: Split
+    sampler: SamplerSettings
+    optimizer: OptimizerSettings
+    scheduler: Option
+    stopping: Option
+    postprocess: Option
+    logger: Option
+    trainer: TrainerSettings
+
+    @property
+    def spreads_labels(self) -> bool:
+        """Whether its predictions come from spreading known labels over the whole graph."""
+        return not self.model.trains or isinstance(self.postprocess, CorrectAndSmooth)
+
+    @property
+    def metric(self) -> str:
+        """The score that tables show and searches maximise."""
+        if isinstance(self.stopping, MonitoredStopping) and self.stopping.monitor != "val_loss":
+            return self.stopping.monitor.removeprefix("val_")
+        return "acc"
+
+
+# For each group, the schema that its `name` (a dataset's `reader`) selects.
+SCHEMAS: dict[str, dict[str, type]] = {
+    "dataset": {
+        "demo": DemoDataset,
+        "planetoid": PlanetoidDataset,
+        "citation_full": HostedDataset,
+        "ogb": OgbDataset,
+        "linqs": LinqsDataset,
+        "npz": NpzDataset,
+        "pyg": PygDataset,
+        "csv": TableDataset,
+    },
+    "model": MODELS,
+    "split": {
+        "auto": AutoSplit,
+        "public": StoredSplit,
+        "full": StoredSplit,
+        "per_class": PerClassSplit,
+        "ratio": RatioSplit,
+        "luo2024": TorchSplit,
+    },
+    "sampler": {"full": SamplerSettings, "neighbor": NeighborSettings},
+    "optimizer": {"adam": OptimizerSettings, "adamw": OptimizerSettings},
+    "scheduler": {"none": Option, "plateau": PlateauSettings},
+    "stopping": {
+        "patience": Patience,
+        "none": NoStopping,
+        "kipf2017": KipfStopping,
+        "velickovic2018": GatStopping,
+        "shchur2018": ShchurStopping,
+    },
+    "postprocess": {"none": Option, "correct_smooth": CorrectAndSmooth},
+    "logger": {"none": Option, "tensorboard": Option},
+}

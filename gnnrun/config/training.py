@@ -1,0 +1,132 @@
+"""The settings of samplers, optimisers, stopping rules and post-processing."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gnnrun.config.ranges import (
+    Cores,
+    Count,
+    Depth,
+    Fanout,
+    Monitor,
+    NonNegative,
+    Normalisation,
+    Positive,
+    Rate,
+    Share,
+    Whole,
+)
+from gnnrun.errors import GnnrunError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """A choice that needs no settings beyond its name."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplerSettings(Option):
+    """Those of `sampler=full`, which has none. Each other sampler adds its own."""
+
+    @property
+    def edge_budget(self) -> int | None:
+        """The most edges that one step of inference may take, or None for no limit."""
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighborSettings(SamplerSettings):
+    fanouts: Fanout | list[Fanout]
+    batch_size: Count
+    shuffle: bool
+    inductive: bool
+    eval_edges: Count
+
+    @property
+    def edge_budget(self) -> int | None:
+        return self.eval_edges
+
+    def per_hop(self, hops: int) -> list[int]:
+        fanouts = self.fanouts if isinstance(self.fanouts, list) else [self.fanouts] * hops
+        if len(fanouts) != hops:
+            raise GnnrunError(
+                f"sampler.fanouts lists {len(fanouts)} hops but the model takes {hops}. Give one "
+                "fan-out per hop, or a single number for all, or change the model's depth."
+            )
+        if 0 in fanouts:
+            raise GnnrunError("A fan-out of 0 samples nothing. Use 1 or more, or -1 for all.")
+        return fanouts
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptimizerSettings(Option):
+    lr: Positive
+    weight_decay: NonNegative | Annotated[list[NonNegative], Meta(min_length=1)]
+    decay_biases: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlateauSettings(Option):
+    monitor: Monitor
+    factor: Rate
+    patience: Whole
+    min_lr: NonNegative
+
+
+@dataclass(frozen=True, kw_only=True)
+class MonitoredStopping(Option):
+    """A rule that follows one validation score."""
+
+    monitor: Monitor
+    keep: Literal["best", "last"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoStopping(MonitoredStopping):
+    """Trains for all the epochs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patience(MonitoredStopping):
+    patience: Count
+
+
+@dataclass(frozen=True, kw_only=True)
+class KipfStopping(Option):
+    window: Count
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatStopping(Option):
+    patience: Count
+    select: Literal["both", "val_acc", "val_loss"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShchurStopping(Option):
+    patience: Count
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectAndSmooth(Option):
+    steps: Depth
+    correct_alpha: Share
+    correct_normalize: Normalisation
+    smooth_alpha: Share
+    smooth_normalize: Normalisation
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainerSettings:
+    epochs: Count
+    eval_every: Count
+    class_weights: bool
+    precision: Literal["fp32", "bf16"]
+    deterministic: bool
+    threads: Cores | Literal["auto"]
+    checkpoint_seconds: NonNegative
+    save_embeddings: bool

@@ -1,0 +1,53 @@
+"""What scoring and prediction ask of anything that learns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnnrun.config.schema import Config
+from gnnrun.data.graph import Graph
+from gnnrun.data.splits import NodeSplit
+from gnnrun.errors import GnnrunError
+from gnnrun.results.folders import SeedFolder
+from gnnrun.results.records import Progress
+from gnnrun.training.distributed import Team
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a run records about its training. It is all zeros for a learner that does not train."""
+
+    epochs: int = 0
+    best_epoch: int = 0
+    parameters: int = 0
+    train_seconds: float = 0
+    first_epoch_seconds: float = 0
+
+
+class Learner:
+    """Its graph has no label outside the split's training and validation nodes."""
+
+    def __init__(
+        self, config: Config, graph: Graph, split: NodeSplit, device: torch.device
+    ) -> None:
+        self.config = config
+        self.graph = graph
+        self.split = split
+        self.device = device
+
+    def fit(self, folder: SeedFolder, team: Team, report: Callable[[Progress], None]) -> Fit:
+        """Learn from the split. The team's leader stores in `folder` what `load` needs."""
+        return Fit()
+
+    def load(self, folder: SeedFolder) -> None:
+        """Take up what `fit` stored."""
+
+    def logits(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
+        """For sorted `nodes`. A learner that takes labels as input may read those of `shown`."""
+        raise NotImplementedError
+
+    def embeddings(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
+        raise GnnrunError(f"model={self.config.model.name} learns no embeddings.")
