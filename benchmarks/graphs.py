@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import quote_text
 from gnnrun.config.validation import parse_config
 from gnnrun.data.graph import build_adjacency
 from gnnrun.data.load import load_graph
 from gnnrun.data.splits import draw_split
-from gnnrun.launch.catalog import Catalog
-from gnnrun.launch.compose import Composer
-from gnnrun.launch.overrides import quote_text
 
 
 def resolve(overrides):

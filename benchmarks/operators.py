@@ -24,7 +24,7 @@ def main():
     graph = load_graph(config.dataset, config.data_dir, config.cache_dir)
     split = checked_split(config, graph, 0)
     with running(config, "cpu", threads_for(config, graph, split)) as device:
-        trainer = Classifier(config, graph, split, device).trainer(Team())
+        trainer = Classifier(config, graph, split, device).learner.trainer(Team())
         epochs = trainer.fit(0, Path("no state to resume"), lambda _: None)
         next(epochs)
         with torch.profiler.profile() as profile:

@@ -1,8 +1,8 @@
 """Node classification with graph neural networks: `gnnrun.run("model=gcn", "dataset=cora")`."""
 
+from gnnrun.api import run
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.api import run
 from gnnrun.results.records import Result
+from gnnrun.version import __version__
 
-__version__ = "0.1.0"
-__all__ = ["GnnrunError", "Result", "run"]
+__all__ = ["GnnrunError", "Result", "__version__", "run"]

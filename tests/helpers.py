@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import quote_text
 from gnnrun.config.validation import parse_config
 from gnnrun.data.graph import build_adjacency
 from gnnrun.data.load import load_graph
-from gnnrun.launch.catalog import Catalog
-from gnnrun.launch.compose import Composer
-from gnnrun.launch.overrides import quote_text
 
 CPU = torch.device("cpu")
 TINY = ("dataset.nodes=200", "dataset.features=120", "trainer.epochs=5", "workers=1")

@@ -12,7 +12,7 @@ from helpers import TINY, result_in
 from test_faults import assert_gone, start, wait_for
 
 from gnnrun.errors import GnnrunError
-from gnnrun.launch import locks
+from gnnrun.execution import locks
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="submitit needs POSIX signals")
 WAITING_MODEL = """

@@ -9,9 +9,9 @@ import pytest
 import yaml
 from helpers import TINY, configure, result_in
 
+from gnnrun.compose.catalog import GROUPS, Catalog, summary_of
 from gnnrun.config.validation import parse_config, to_settings
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import GROUPS, Catalog, summary_of
 
 
 def test_precedence():

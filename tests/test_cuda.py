@@ -37,7 +37,9 @@ def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse):
 @pytest.mark.parametrize("model", ["gcn", "sage", "gat", "unimp"])
 def test_a_full_batch_step_never_waits_for_the_host(model):
     config, graph = configure(*TINY, f"model={model}"), load(*TINY)
-    trainer = Classifier(config, graph, draw_split(graph, config.split, 0), GPU).trainer(Team())
+    trainer = Classifier(config, graph, draw_split(graph, config.split, 0), GPU).learner.trainer(
+        Team()
+    )
     trainer._train(0, 1, lambda _: None)
     finished = []
 

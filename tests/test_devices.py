@@ -11,9 +11,9 @@ import torch
 from helpers import CPU, TINY, awkward_graph, configure, load, numbers, result_in
 from test_models import FAMILIES, OTHERS, Case
 
+from gnnrun.compose.catalog import Catalog
 from gnnrun.data.splits import draw_split
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import Catalog
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.training import checkpoints, devices
@@ -124,7 +124,7 @@ def test_an_epoch_of_training_reads_only_its_loss_and_accuracy(model, sampler, s
         load(*SMALL),
     )
     split = draw_split(graph, config.split, 0)
-    trainer = Classifier(config, graph, split, simulated.device).trainer(Team())
+    trainer = Classifier(config, graph, split, simulated.device).learner.trainer(Team())
     simulated.reads.clear()
     trainer._train(0, 1, lambda _: None)
     assert len(simulated.reads) == 2, simulated.reads

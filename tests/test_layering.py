@@ -9,8 +9,8 @@ import pytest
 import yaml
 from helpers import TINY, result_in, save_graph
 
+from gnnrun.compose.catalog import Catalog
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import Catalog
 
 GLOBAL = "# @package _global_\n"
 GAT = "_target_: torch_geometric.nn.GAT"

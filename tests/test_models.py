@@ -12,10 +12,11 @@ from helpers import CPU, awkward_graph, configure, edge_index, load
 from scipy import sparse
 from torch.testing import assert_close
 
+from gnnrun.config.models import LabelPropSettings
+from gnnrun.models.base import family_of
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.sampling.neighbor import NeighborSampler
 from gnnrun.training.inference import Inference
-from gnnrun.training.learners import label_prop
 from gnnrun.training.propagation import correct_and_smooth, propagate_labels
 
 NODES, FEATURES, HIDDEN, CLASSES = 40, 12, 16, 3
@@ -31,8 +32,10 @@ class Case:
         self.weights = torch.from_numpy(self.adjacency.data) if weighted else None
         self.x = torch.randn(nodes, FEATURES) * (torch.rand(nodes, FEATURES) < 0.5)
         features = sparse.csr_array(self.x.numpy()) if is_sparse else self.x.numpy()
-        self.graph = DeviceGraph(self.options.matrix(self.adjacency), features, CPU, True)
-        self.model = self.options.build(FEATURES, CLASSES)
+        self.graph = DeviceGraph(
+            family_of(self.options).matrix(self.adjacency), features, CPU, True
+        )
+        self.model = family_of(self.options).build(FEATURES, CLASSES)
         for parameter in self.model.parameters():  # So that no bias is zero.
             parameter.data.uniform_(-0.5, 0.5)
         self.labels = torch.randint(-1, CLASSES, (nodes,)) if self.model.label_rate else None
@@ -204,9 +207,12 @@ def test_gcnii_equals_pyg(is_sparse):
 
 def test_row_and_after_normalisation():
     adjacency = sparse.csr_array(np.float32([[0, 1, 1], [1, 0, 0], [1, 0, 0]]))
-    row = configure("model.normalize=row").model.matrix(adjacency).toarray()
+    row = family_of(configure("model.normalize=row").model).matrix(adjacency).toarray()
     np.testing.assert_allclose(row, [[1 / 3] * 3, [0.5, 0.5, 0], [0.5, 0, 0.5]], rtol=1e-6)
-    after, s = configure("model.self_loops=after").model.matrix(adjacency).toarray(), 0.5**0.5
+    after, s = (
+        family_of(configure("model.self_loops=after").model).matrix(adjacency).toarray(),
+        0.5**0.5,
+    )
     np.testing.assert_allclose(after, [[1, s, s], [s, 1, 0], [s, 0, 1]], rtol=1e-6)
 
 
@@ -223,15 +229,17 @@ def test_kipfs_recipes_build_the_matrices_of_his_code(real, name, loops):
         return scale @ matrix @ scale
 
     identity = sparse.eye_array(graph.num_nodes)
-    gcn = configure(*words).model.matrix(graph.adjacency)
+    gcn = family_of(configure(*words).model).matrix(graph.adjacency)
     assert abs(gcn - symmetric(graph.adjacency + identity)).max() < 1e-6
-    first_order = configure("experiment=kipf2017/first_order").model.matrix(graph.adjacency)
+    first_order = family_of(configure("experiment=kipf2017/first_order").model).matrix(
+        graph.adjacency
+    )
     assert abs(first_order + symmetric(graph.adjacency)).max() < 1e-6
 
 
 def test_exact_lambda_max_scales_the_spectrum_to_one():
     adjacency = awkward_graph(1, nodes=150, edges=900)
-    matrix = configure("model=cheb", "model.lambda_max=exact").model.matrix(
+    matrix = family_of(configure("model=cheb", "model.lambda_max=exact").model).matrix(
         adjacency.maximum(adjacency.T)
     )
     assert np.linalg.eigvalsh(matrix.toarray()).max() == pytest.approx(1, abs=1e-4)
@@ -301,7 +309,7 @@ def test_label_propagation_and_correct_and_smooth_equal_pyg():
         reached = scores.sum(dim=1) > 0
         assert_close(logits.softmax(dim=1)[reached], F.normalize(scores, p=1)[reached], **TOLERANCE)
 
-    options = label_prop.Options(name="label_prop", steps=20, alpha=0.9, normalize="symmetric")
+    options = LabelPropSettings(name="label_prop", steps=20, alpha=0.9, normalize="symmetric")
     ours = propagate_labels(adjacency, nodes, labels[nodes], CLASSES, options)
     assert_proportional(ours, pyg.LabelPropagation(20, 0.9)(labels, edges, nodes))
 

@@ -6,6 +6,7 @@ import torch
 from helpers import CPU, configure
 
 from gnnrun.data.graph import build_adjacency
+from gnnrun.models.base import family_of
 from gnnrun.ops.attention import edge_softmax, weighted_sum
 from gnnrun.ops.features import Embedded
 from gnnrun.ops.sparse import Sparse
@@ -39,8 +40,10 @@ def star():
 def test_a_hub_gets_its_float32_output(overrides, device):
     options = configure(*overrides.split()).model
     torch.manual_seed(0)
-    model = options.build(8, 3).to(device).eval()
-    graph = DeviceGraph(options.matrix(star()), np.ones((NODES, 8), np.float32), device, True)
+    model = family_of(options).build(8, 3).to(device).eval()
+    graph = DeviceGraph(
+        family_of(options).matrix(star()), np.ones((NODES, 8), np.float32), device, True
+    )
     batch, labels = graph.exact_batch(graph.all_nodes, model.hops), graph.index(np.zeros(NODES))
     exact = model(batch, labels)[0].cpu()
     with torch.autocast(device.type, torch.bfloat16):
@@ -72,7 +75,7 @@ def test_a_label_embedding_gets_the_gradient_of_every_node(device):
 def test_a_pyg_module_gets_its_float32_gradients_at_a_hub(name, device):
     options = configure("model=pyg", f"model._target_=torch_geometric.nn.{name}").model
     torch.manual_seed(0)
-    model, gradients = options.build(8, 3).to(device), []
+    model, gradients = family_of(options).build(8, 3).to(device), []
     graph = DeviceGraph(star(), np.ones((NODES, 8), np.float32), device, True)
     for is_bf16 in (False, True):
         with torch.autocast(device.type, torch.bfloat16, enabled=is_bf16):

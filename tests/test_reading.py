@@ -95,7 +95,7 @@ def test_a_list_of_indices_or_tags_becomes_a_set(stock, spell):
     rng = np.random.default_rng(0)
     members = [rng.choice(stock, rng.integers(1, 5), replace=False) for _ in range(60)]
     graph = with_column([*map(spell, members)])
-    known = np.array(graph.encoding["columns"][0]["values"])
+    known = np.array(graph.codebook["columns"][0]["values"])
     assert [set(known[row > 0]) for row in dense(graph.features)] == [*map(set, members)]
 
 
@@ -215,7 +215,7 @@ def test_the_usual_spellings_of_a_split(names, flags):
     rows = [f"{i},{i % 2},{','.join(flags[i % 3 == n] for n in range(3))}\n" for i in range(6)]
     graph = tables(f"id,topic,{names.replace(' ', ',')}\n{''.join(rows)}", EDGE)
     assert graph.splits.tolist() == [[TRAIN, VAL, TEST] * 2]
-    assert graph.encoding["columns"] == []
+    assert graph.codebook["columns"] == []
 
 
 def test_columns_that_may_or_may_not_be_a_split():

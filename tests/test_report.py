@@ -184,8 +184,10 @@ def test_a_damaged_result_is_rebuilt_and_a_newer_one_refused(cli):
             cli("report", "run")
         cli("resume", "run")
         assert path.read_text() == content
-    path.write_text(content.replace('"format": 1', '"format": 2'))
+    path.write_text(
+        content.replace('"format": 1', '"format": 3').replace('"format": 2', '"format": 3')
+    )
     for name in ("report", "resume", "predict"):
         with pytest.raises(GnnrunError, match=r"format 2, from a newer gnnrun"):
             cli(name, "run")
-    assert '"format": 2' in path.read_text()
+    assert '"format": 3' in path.read_text()

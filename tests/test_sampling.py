@@ -12,6 +12,7 @@ from helpers import CPU, TINY, awkward_graph, configure, numbers, result_in
 from scipy import stats
 
 from gnnrun.data.graph import build_adjacency
+from gnnrun.models.base import family_of
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.sampling.neighbor import NeighborSampler
 
@@ -38,7 +39,7 @@ def test_every_subset_of_neighbours_is_equally_likely(has_loop):
 
 @pytest.mark.parametrize("model", ["gcn", "sage"])
 def test_aggregates_are_unbiased(model):
-    matrix = configure(f"model={model}").model.matrix(awkward_graph(0, edges=300))
+    matrix = family_of(configure(f"model={model}").model).matrix(awkward_graph(0, edges=300))
     sampler, rng, targets = (
         sampler_for(matrix, [2]),
         np.random.default_rng(0),

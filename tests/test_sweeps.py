@@ -12,10 +12,10 @@ import pytest
 from conftest import COMMAND
 from helpers import TINY, configure, numbers, result_in
 
+from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import Catalog
-from gnnrun.launch.compose import Composer
-from gnnrun.launch.reproduce import plan_table
+from gnnrun.studies.paper_tables import plan_table
 
 GRID = ("-m", *TINY[:3], "model=gcn,mlp", "runs=2")
 

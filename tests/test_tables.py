@@ -134,7 +134,7 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         ("id,topic\n", EDGES, "a header and no rows"),
         (CONTINUOUS, "1,2\n", "column topic, looks like a continuous number"),
         (ALMOST_NUMBERS, "1,2\n", "data row 5, column x: oops is not a number"),
-        (NODES.encode("cp1252"), EDGES, "line 2, is not utf-8 .*dataset.encoding=cp1252"),
+        (NODES.encode("cp1252"), EDGES, "n.csv is not utf-8 .*dataset.encoding=cp1252"),
         ("id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "id and node_id could each be the node id"),
         ('id,topic,n\n1,a,"1,234"\n2,b,7\n', "1,2\n", "1,234 could be .*dataset.decimal"),
         ("id,topic\n1,a\n2,b\n3,NA\n", "1,2\n", r"NA could be a class .*dataset.unlabelled=\[NA\]"),

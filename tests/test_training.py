@@ -9,6 +9,7 @@ import torch
 from helpers import TINY, configure, load, numbers, result_in
 from sklearn import metrics as reference
 
+from gnnrun.models.base import family_of
 from gnnrun.results.statistics import class_scores
 from gnnrun.training import metrics
 from gnnrun.training.optimizer import Adam, Plateau
@@ -124,7 +125,7 @@ def test_adam_equals_torchs_with_a_decay_per_layer(name, theirs):
         "optimizer.weight_decay=[0.5,0.1]",
         "optimizer.decay_biases=false",
     )
-    models = [config.model.build(5, 3) for _ in range(2)]
+    models = [family_of(config.model).build(5, 3) for _ in range(2)]
     models[1].load_state_dict(models[0].state_dict())
     linears = [stage.conv.linear for stage in models[1].stack]
     groups = [

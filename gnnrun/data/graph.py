@@ -12,7 +12,7 @@ from gnnrun.config.ranges import MAX_CLASSES, MAX_EDGES, MAX_NODES
 from gnnrun.errors import GnnrunError
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
-Encoding: TypeAlias = dict[str, Any]  # What reading decided and fitted. It is stored with a run.
+Codebook: TypeAlias = dict[str, Any]  # What reading decided and fitted: a run's encoding.json.
 UNLABELLED = -1
 UNUSED, TRAIN, VAL, TEST = range(4)
 SPARSE_BELOW = 0.15  # The density under which a sparse product beats a dense one.
@@ -30,7 +30,7 @@ class Graph:
     weighted: bool = False
     generated: bool = False
     notes: list[str] = field(default_factory=list)  # What reading did, for the user to check.
-    encoding: Encoding = field(default_factory=dict)
+    codebook: Codebook = field(default_factory=dict)
     fingerprint: str = ""
 
     @property

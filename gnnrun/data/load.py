@@ -14,7 +14,7 @@ from filelock import FileLock
 from gnnrun.config.datasets import Dataset
 from gnnrun.config.schema import Session
 from gnnrun.data import cache
-from gnnrun.data.graph import Encoding, Graph
+from gnnrun.data.graph import Codebook, Graph
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 
@@ -32,27 +32,27 @@ class Reader(Protocol):
 
 @runtime_checkable
 class Rereader(Protocol):
-    """A reader that decides how to use the files, and records that in the graph's encoding."""
+    """A reader that decides how to use the files, and records that in the graph's codebook."""
 
     def reread(
-        self, dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding
+        self, dataset: Dataset, files: list[Path], data_dir: Path, codebook: Codebook
     ) -> Graph:
-        """The graph as it was read when `encoding` was made, whatever `read` would decide now."""
+        """The graph as it was read when `codebook` was made, whatever `read` would decide now."""
 
 
 class GraphKeeper:
     """Holds the last graph, as consecutive seeds and jobs usually share one."""
 
     def __init__(self) -> None:
-        self._kept: tuple[Dataset, Path, Encoding | None, Graph] | None = None
+        self._kept: tuple[Dataset, Path, Codebook | None, Graph] | None = None
 
-    def load(self, dataset: Dataset, session: Session, encoding: Encoding | None = None) -> Graph:
+    def load(self, dataset: Dataset, session: Session, codebook: Codebook | None = None) -> Graph:
         kept = self._kept
         is_same = kept is not None and kept[:2] == (dataset, session.data_dir)
-        if kept is None or not is_same or encoding not in (kept[2], kept[3].encoding):
+        if kept is None or not is_same or codebook not in (kept[2], kept[3].codebook):
             kept = self._kept = None  # Free its memory first.
-            graph = load_graph(dataset, session.data_dir, session.cache_dir, encoding)
-            kept = self._kept = dataset, session.data_dir, encoding, graph
+            graph = load_graph(dataset, session.data_dir, session.cache_dir, codebook)
+            kept = self._kept = dataset, session.data_dir, codebook, graph
         return kept[3]
 
     def forget(self) -> None:
@@ -60,9 +60,9 @@ class GraphKeeper:
 
 
 def load_graph(
-    dataset: Dataset, data_dir: Path, cache_dir: Path, encoding: Encoding | None = None
+    dataset: Dataset, data_dir: Path, cache_dir: Path, codebook: Codebook | None = None
 ) -> Graph:
-    """With the `encoding` that a run has stored, the graph is read as that run read it."""
+    """With the `codebook` that a run has stored, the graph is read as that run read it."""
     reader = cast(Reader, importlib.import_module(f"gnnrun.data.readers.{dataset.reader}"))
     files = reader.locate(dataset, data_dir)
     identity = repr((replace(dataset, mmap=False), [str(path.resolve()) for path in files]))
@@ -72,16 +72,16 @@ def load_graph(
 
     graph = cache.read(folder, stamp, dataset.mmap)
     if not isinstance(reader, Rereader):
-        encoding = None
-    if encoding is not None and (graph is None or graph.encoding != encoding):
-        folder = folder.with_name(f"{folder.name}-{_short_hash(json.dumps(encoding))}")
+        codebook = None
+    if codebook is not None and (graph is None or graph.codebook != codebook):
+        folder = folder.with_name(f"{folder.name}-{_short_hash(json.dumps(codebook))}")
         graph = cache.read(folder, stamp, dataset.mmap)
     if graph is None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold private data.
+        _make_folder(folder)
         with FileLock(folder / "build.lock"):
             graph = cache.read(folder, stamp, dataset.mmap)  # Built while we waited, perhaps.
             if graph is None:
-                built = prepare(_read(reader, dataset, files, data_dir, encoding), dataset)
+                built = prepare(_read(reader, dataset, files, data_dir, codebook), dataset)
                 cache.write(folder, built, stamp)
                 del built  # Read it back, so that the first run gets what later ones will.
                 graph = cache.read(folder, stamp, dataset.mmap)
@@ -91,16 +91,26 @@ def load_graph(
     return replace(graph, generated=True) if marked else graph
 
 
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It may hold private data.
+    except OSError as error:
+        raise GnnrunError(
+            f"The cache folder {folder.parent} cannot be made ({error.strerror}). Set cache_dir, "
+            "or GNNRUN_CACHE, to a folder that you can write to."
+        ) from error
+
+
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _read(
-    reader: Reader, dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding | None
+    reader: Reader, dataset: Dataset, files: list[Path], data_dir: Path, codebook: Codebook | None
 ) -> Graph:
     try:
-        if encoding is not None and isinstance(reader, Rereader):
-            return reader.reread(dataset, files, data_dir, encoding)
+        if codebook is not None and isinstance(reader, Rereader):
+            return reader.reread(dataset, files, data_dir, codebook)
         return reader.read(dataset, files, data_dir)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         where = files[0] if len(files) == 1 else files[0].parent if files else dataset.name

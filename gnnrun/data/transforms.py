@@ -46,12 +46,12 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
 def _with_structural_features(graph: Graph, dataset: Dataset) -> Graph:
     positions = not isinstance(dataset, TableDataset) or dataset.positions
     features = structural_features(graph.adjacency, graph.node_ids, positions)
-    encoding = graph.encoding
-    if positions and isinstance(dataset, TableDataset) and "landmarks" not in encoding:
-        encoding = encoding | {"landmarks": landmarks(graph.adjacency, graph.node_ids)}
+    codebook = graph.codebook
+    if positions and isinstance(dataset, TableDataset) and "landmarks" not in codebook:
+        codebook = codebook | {"landmarks": landmarks(graph.adjacency, graph.node_ids)}
     purpose = "degree and position" if positions else "degree"
     note = f"no features: using {features.shape[1]} structural ones, for {purpose}"
-    return replace(graph, features=features, notes=[*graph.notes, note], encoding=encoding)
+    return replace(graph, features=features, notes=[*graph.notes, note], codebook=codebook)
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:
@@ -67,7 +67,7 @@ def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:
 
 def _normalize(graph: Graph, how: str) -> Graph:
     features: Matrix = graph.features
-    encoding = dict(graph.encoding)
+    codebook = dict(graph.codebook)
     if how == "none":
         return graph
     if how == "row":
@@ -77,9 +77,9 @@ def _normalize(graph: Graph, how: str) -> Graph:
         features = features > 0
     else:
         features = features if isinstance(features, np.ndarray) else features.toarray()
-        if "standardize" not in encoding:  # Present when a stored model meets new files.
+        if "standardize" not in codebook:  # Present when a stored model meets new files.
             moments = features.mean(0, np.float64), features.std(0, np.float64)
-            encoding["standardize"] = [moment.tolist() for moment in moments]
-        mean, std = np.array(encoding["standardize"], np.float32)
+            codebook["standardize"] = [moment.tolist() for moment in moments]
+        mean, std = np.array(codebook["standardize"], np.float32)
         features = (features - mean) / np.where(std > 0, std, 1)
-    return replace(graph, features=compact(features), encoding=encoding)
+    return replace(graph, features=compact(features), codebook=codebook)

@@ -15,15 +15,15 @@ from gnnrun.data.tables.later import Additions
 from gnnrun.data.tables.sheet import matching
 from gnnrun.errors import GnnrunError, suggest
 from gnnrun.files import sha256
-from gnnrun.launch.jobs import config_of, reopen
-from gnnrun.launch.own_model import require_same_code
 from gnnrun.outputs import free_name
 from gnnrun.predict import graphs, output
 from gnnrun.predict.chances import Chances, restored
 from gnnrun.predict.graphs import Target
 from gnnrun.report.console import say
 from gnnrun.results import folders
+from gnnrun.results.model_code import require_same_code
 from gnnrun.results.records import Result
+from gnnrun.results.reopening import config_of, reopen
 from gnnrun.training.devices import device_notes
 
 GRAPH_KEYS = ("dataset.nodes", "dataset.edges", "dataset.features")
@@ -147,7 +147,7 @@ def _shift_notes(target: Target, config: Config, allow_shift: str | None) -> lis
         if not (places := matching(name.strip(), columns)):
             raise GnnrunError(f"allow_shift: no column {name} is tested. {suggest(name, columns)}")
         allowed |= {columns[place] for place in places}
-    shifts = find_shifts(target.trained_profile, target.graph.encoding["profile"])
+    shifts = find_shifts(target.trained_profile, target.graph.codebook["profile"])
     if stopping := [each for each in shifts if each.is_large and each.column not in allowed]:
         found = "; ".join(f"{each.column} has {each.description}" for each in stopping)
         names = ",".join([*sorted(allowed), *(each.column for each in stopping)])

@@ -10,16 +10,16 @@ import pandas
 from gnnrun.config.datasets import TableDataset
 from gnnrun.config.schema import Config
 from gnnrun.data import shift, structural
-from gnnrun.data.graph import UNLABELLED, Encoding, Graph
+from gnnrun.data.graph import UNLABELLED, Codebook, Graph
 from gnnrun.data.load import load_graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.data.tables.assembly import reread_tables
 from gnnrun.data.tables.later import Additions, grow, read_replacement
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.jobs import require_same_data
 from gnnrun.results import folders
 from gnnrun.results.records import Result
+from gnnrun.results.reopening import require_same_data
 
 RELATED = 0.5  # The share of the training graph's edges that a related graph has.
 NO_NODES = np.empty(0, np.int64)
@@ -57,38 +57,38 @@ def grown_graph(
             "with dataset.features."
         )
     trained = _training_graph(folder, result, stored)
-    old = reread_tables(_table_dataset(stored), trained.encoding)
+    old = reread_tables(_table_dataset(stored), trained.codebook)
     graph, other_classes = grow(old, dataset, additions)
     new = np.arange(old.num_nodes, graph.num_nodes)
-    notes = [f"{len(new):,} new nodes", *graph.notes, *_reach(graph, new, trained.encoding)]
+    notes = [f"{len(new):,} new nodes", *graph.notes, *_reach(graph, new, trained.codebook)]
     places = pandas.Index(old.node_ids).get_indexer(trained.node_ids)  # It may be a subgraph.
 
     def split_of(seed: int) -> NodeSplit:
         split = draw_split(trained, config.split, seed)
         return NodeSplit(places[split.train], places[split.val], places[split.test])
 
-    graph, profile = _prepared(graph, dataset, result), trained.encoding["profile"]
+    graph, profile = _prepared(graph, dataset, result), trained.codebook["profile"]
     return Target(graph, split_of, True, new, other_classes, profile, notes)
 
 
 def other_graph(folder: Path, result: Result, stored: Config, config: Config) -> Target:
     """A model that reads labels may read all that are given."""
-    dataset, encoding = _table_dataset(config), folders.read_encoding(folder, result)
-    if encoding is None:
-        raise GnnrunError(f"{folder / folders.ENCODING} is missing. Restore it, or train again.")
+    dataset, codebook = _table_dataset(config), folders.read_codebook(folder, result)
+    if codebook is None:
+        raise GnnrunError(f"{folder / folders.CODEBOOK} is missing. Restore it, or train again.")
     new, notes, trained = NO_NODES, [], None
     try:
         trained = _training_graph(folder, result, stored)
-        encoding = trained.encoding
+        codebook = trained.codebook
     except (GnnrunError, OSError):
         notes.append("The training files have changed or gone, so no node is scored as new.")
-    graph, other_classes = read_replacement(dataset, encoding)
+    graph, other_classes = read_replacement(dataset, codebook)
     nodes = np.flatnonzero(graph.labels != UNLABELLED)
     if not len(nodes) and config.spreads_labels:
         raise GnnrunError(
             f"This run spreads labels, and {dataset.nodes} has none. Label some nodes."
         )
-    marks = encoding.get("landmarks", [])
+    marks = codebook.get("landmarks", [])
     if (
         config.model.trains
         and structural.share_found(marks, graph.adjacency, graph.node_ids) < RELATED
@@ -101,18 +101,19 @@ def other_graph(folder: Path, result: Result, stored: Config, config: Config) ->
     if trained is not None:
         labelled = trained.node_ids[trained.labels != UNLABELLED]
         new = np.flatnonzero(~pandas.Index(graph.node_ids).isin(labelled))
-    if "profile" not in encoding:
+    if "profile" not in codebook:
         notes.append("Without them, this run also has nothing to test the new data against.")
     split = NodeSplit(nodes, NO_NODES, NO_NODES)
     notes, graph = [*graph.notes, *notes], _prepared(graph, dataset, result)
-    return Target(graph, lambda _: split, False, new, other_classes, encoding.get("profile"), notes)
+    return Target(graph, lambda _: split, False, new, other_classes, codebook.get("profile"), notes)
 
 
 def _training_graph(folder: Path, result: Result, config: Config) -> Graph:
-    encoding = folders.read_encoding(folder, result)
-    graph = load_graph(config.dataset, config.data_dir, config.cache_dir, encoding)
+    codebook = folders.read_codebook(folder, result)
+    graph = load_graph(config.dataset, config.data_dir, config.cache_dir, codebook)
     tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
-    require_same_data(result, graph, tip if isinstance(config.dataset, TableDataset) else "")
+    is_table = isinstance(config.dataset, TableDataset)
+    require_same_data(result, graph.fingerprint, graph.classes, tip if is_table else "")
     return graph
 
 
@@ -133,14 +134,14 @@ def _prepared(graph: Graph, dataset: TableDataset, result: Result) -> Graph:
     return prepare(graph, replace(dataset, labelled_only=False, largest_component=False))
 
 
-def _reach(graph: Graph, new: np.ndarray, encoding: Encoding) -> list[str]:
+def _reach(graph: Graph, new: np.ndarray, codebook: Codebook) -> list[str]:
     """A note on the new nodes that no path joins to the training graph."""
     from scipy.sparse.csgraph import connected_components
 
     component = connected_components(graph.adjacency, connection="weak")[1]
     apart = np.count_nonzero(~np.isin(component[new], component[: graph.num_nodes - len(new)]))
     note = f"{apart:,} of the {len(new):,} new nodes are not connected to the training graph"
-    if "landmarks" in encoding and apart > RELATED * len(new):
+    if "landmarks" in codebook and apart > RELATED * len(new):
         raise GnnrunError(
             f"{note}, and the model knows a node by where it lies in that graph. Give their edges "
             f"in new_edges=FILE. {WITHOUT_POSITIONS}"

@@ -17,20 +17,20 @@ FILES = (*TABLES, "report.html")
 
 
 def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
-    tasks = arrange(results)
-    table = build_table(tasks)
+    benchmarks = arrange(results)
+    table = build_table(benchmarks)
     formats.print_table(console, table)
     say(console)
-    for task in tasks:
-        for entry in task.entries:
-            if task.is_search and entry.rank == 1:
-                say(console, f"Best on {task.label}: {entry.commands[0]}")
+    for benchmark in benchmarks:
+        for entry in benchmark.entries:
+            if benchmark.is_search and entry.rank == 1:
+                say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
 
-    texts = formats.as_markdown(table), formats.as_csv(tasks), formats.as_latex(table)
+    texts = formats.as_markdown(table), formats.as_csv(benchmarks), formats.as_latex(table)
     paths = [write_beside(folder / name, text) for name, text in zip(TABLES, texts, strict=True)]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
-    page, names = write_page(table, tasks, folder), [path.name for path in paths]
+    page, names = write_page(table, benchmarks, folder), [path.name for path in paths]
     say(console, f"Report: {page} (beside {', '.join(names)} and figures)")
     if kept := [name for name in FILES if name not in (*names, page.name)]:
         say(

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-from gnnrun.report.entries import Entry, Task, group
+from gnnrun.report.entries import Benchmark, Entry, group
 from gnnrun.results.identity import PREPROCESSING_KEYS
 
 MOST_NAMED = 8
 
 
-def differences(task: Task) -> list[str]:
-    scored = [entry for entry in task.entries if entry.runs]
+def differences(benchmark: Benchmark) -> list[str]:
+    scored = [entry for entry in benchmark.entries if entry.runs]
     notes = []
     for key in PREPROCESSING_KEYS:
         uses = _uses(key, scored)
         if len(uses) > 1:
-            notes.append(f"Preprocessing differs on {task.label}: {'; '.join(uses)}.")
+            notes.append(f"Preprocessing differs on {benchmark.label}: {'; '.join(uses)}.")
     if unweighted := [entry for entry in scored if _ignores_weights(entry)]:
         names = _named(unweighted, scored)
-        notes.append(f"The edge weights of {task.label} are ignored by {names}.")
+        notes.append(f"The edge weights of {benchmark.label} are ignored by {names}.")
     return notes
 
 

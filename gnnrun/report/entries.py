@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Entry:
-    """One setting on one task: a job, or several that differ only in their seeds."""
+    """One setting on one benchmark: a job, or several that differ only in their seeds."""
 
     results: list[Result]
     name: str
@@ -96,7 +96,7 @@ class Entry:
 
 
 @dataclass
-class Task:
+class Benchmark:
     """The entries on one dataset and split."""
 
     label: str
@@ -113,20 +113,20 @@ class Task:
         return metric if defined else "acc"
 
 
-def arrange(results: Sequence[Result]) -> list[Task]:
+def arrange(results: Sequence[Result]) -> list[Benchmark]:
     results = _with_code(results)
     name_of = naming.RowNames(results)
-    row_keys = naming.varying_keys(results, lambda key: not identity.defines_task(key))
-    tasks = []
+    row_keys = naming.varying_keys(results, lambda key: not identity.defines_benchmark(key))
+    benchmarks = []
     for on_dataset in group(results, lambda result: result.dataset).values():
-        column_keys = naming.varying_keys(on_dataset, identity.defines_task)
-        groups = _by_task(on_dataset, column_keys)
+        column_keys = naming.varying_keys(on_dataset, identity.defines_benchmark)
+        groups = _by_benchmark(on_dataset, column_keys)
         labels = naming.column_names([own[0] for own in groups], column_keys)
         for label, own in zip(labels, groups, strict=True):
             is_search = _has_several_settings(own, name_of)
             entries = _entries(_by_experiment(own, is_search), name_of, row_keys)
-            tasks.append(Task(label, entries, is_search))
-    return tasks
+            benchmarks.append(Benchmark(label, entries, is_search))
+    return benchmarks
 
 
 def group(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
@@ -147,14 +147,14 @@ def _with_code(results: Sequence[Result]) -> list[Result]:
     return coded
 
 
-def _by_task(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result]]:
+def _by_benchmark(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result]]:
     """Jobs that trained are grouped by what they trained on, however that was spelled. A job that
     never loaded its data joins those that spell it as it does."""
 
     def spelling(result: Result) -> str:
         return str(naming.typed_values(result, keys))
 
-    groups = group((result for result in results if result.data), identity.task_key)
+    groups = group((result for result in results if result.data), identity.benchmark_key)
     homes = {spelling(result): key for key, own in groups.items() for result in own}
     for result in results:
         if not result.data:

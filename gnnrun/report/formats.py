@@ -10,7 +10,7 @@ from rich.text import Text as RichText
 
 from gnnrun.report.console import cell, new_table, printable, say
 from gnnrun.report.differences import differences
-from gnnrun.report.entries import Entry, Task
+from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.tables import Table, Text, judge
 from gnnrun.report.wording import defuse
 
@@ -93,12 +93,12 @@ def as_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_csv(tasks: Sequence[Task]) -> str:
+def as_csv(benchmarks: Sequence[Benchmark]) -> str:
     """One row per entry, with scores as unrounded fractions."""
     records = []
-    for task in tasks:
-        notes = " ".join(differences(task))  # In each row, so that the file stays one table.
-        records += [_record(entry, task) | {"notes": notes} for entry in task.entries]
+    for benchmark in benchmarks:
+        notes = " ".join(differences(benchmark))  # In each row, so that the file stays one table.
+        records += [_record(entry, benchmark) | {"notes": notes} for entry in benchmark.entries]
     columns = list(dict.fromkeys(key for record in records for key in record))
     text = io.StringIO()
     writer = csv.writer(text)
@@ -109,19 +109,19 @@ def as_csv(tasks: Sequence[Task]) -> str:
     return text.getvalue()
 
 
-def _record(entry: Entry, task: Task) -> dict[str, object]:
+def _record(entry: Entry, benchmark: Benchmark) -> dict[str, object]:
     data, paper = entry.first.data, entry.first.cell
-    record: dict[str, object] = {"model": entry.name, "dataset": task.label, **entry.settings}
-    record |= {"split": data and data.split, "metric": task.metric, "n": len(entry.runs)}
+    record: dict[str, object] = {"model": entry.name, "dataset": benchmark.label, **entry.settings}
+    record |= {"split": data and data.split, "metric": benchmark.metric, "n": len(entry.runs)}
     for part in ("test", "val"):
-        stat = entry.summary.get(f"{part}_{task.metric}")
+        stat = entry.summary.get(f"{part}_{benchmark.metric}")
         record[f"{part}_mean"] = stat and stat.mean
         record[f"{part}_std"] = stat.std if stat and stat.n > 1 else None
     if paper is None:
         record |= {"rank": entry.rank, "bold": entry.is_best, "p_value": entry.p_value}
     else:
         record["published_percent"] = paper.published and paper.published.mean
-        record["gap_points"], record["verdict"] = judge(entry, task.metric)
+        record["gap_points"], record["verdict"] = judge(entry, benchmark.metric)
     record["tested_with_val_labels"] = entry.first.tested_with_val_labels
     return record | {"status": entry.problem or "ok", "command": "; ".join(entry.commands)}
 

@@ -49,8 +49,8 @@ def edited_classes(results: Sequence[Result]) -> list[str]:
 
 
 def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[str]:
-    """A name for each task on one dataset, given one result from each."""
-    resolved = differing([identity.task_settings(first) for first in firsts])
+    """A name for each benchmark on one dataset, given one result from each."""
+    resolved = differing([identity.benchmark_settings(first) for first in firsts])
     details = [
         [first.data.split if first.data else "" for first in firsts],
         [_listed(typed_values(first, typed_keys)) for first in firsts],

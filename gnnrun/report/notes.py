@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gnnrun.report.entries import Entry, Task, group
+from gnnrun.report.entries import Benchmark, Entry, group
 from gnnrun.report.naming import edited_classes
 from gnnrun.report.wording import VAL_LABELS_NOTE
 from gnnrun.results.records import Result
@@ -13,9 +13,11 @@ MODEL_LIBRARIES = ("gnnrun", "torch", "torch-geometric")
 TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-corrected, at the 5% level"
 
 
-def spread_notes(tasks: Sequence[Task]) -> list[str]:
-    scored = [(task, entry) for task in tasks for entry in task.entries if entry.runs]
-    repeated = [(task, entry) for task, entry in scored if len(entry.runs) > 1]
+def spread_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
+    scored = [
+        (benchmark, entry) for benchmark in benchmarks for entry in benchmark.entries if entry.runs
+    ]
+    repeated = [(benchmark, entry) for benchmark, entry in scored if len(entry.runs) > 1]
     notes = []
     if repeated:
         kinds = sorted({what_varies(entry.runs) for _, entry in repeated}, key=len)
@@ -33,8 +35,10 @@ def spread_notes(tasks: Sequence[Task]) -> list[str]:
     return [*notes, f"Split: {'; '.join(splits)}."] if splits else notes
 
 
-def significance_notes(tasks: Sequence[Task], best: str) -> list[str]:
-    rivals = [entry for task in tasks for entry in task.entries if (entry.rank or 0) > 1]
+def significance_notes(benchmarks: Sequence[Benchmark], best: str) -> list[str]:
+    rivals = [
+        entry for benchmark in benchmarks for entry in benchmark.entries if (entry.rank or 0) > 1
+    ]
     if all(entry.p_value is None for entry in rivals):
         return []
     notes = [f"Bold: not significantly worse than {best} ({TEST_NOTE})."]

@@ -12,34 +12,40 @@ import matplotlib
 
 from gnnrun.outputs import write_beside
 from gnnrun.report import figures
-from gnnrun.report.entries import Task
+from gnnrun.report.entries import Benchmark
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.tables import Table
 
-MOST_DRAWN_TASKS = 8
+MOST_DRAWN_BENCHMARKS = 8
 
 
-def write_page(table: Table, tasks: Sequence[Task], folder: Path) -> Path:
-    scored = [task for task in tasks if any(entry.runs for entry in task.entries)]
-    drawn = scored[:MOST_DRAWN_TASKS]
-    labels = list(dict.fromkeys(entry.label for task in drawn for entry in figures.featured(task)))
+def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> Path:
+    scored = [
+        benchmark for benchmark in benchmarks if any(entry.runs for entry in benchmark.entries)
+    ]
+    drawn = scored[:MOST_DRAWN_BENCHMARKS]
+    labels = list(
+        dict.fromkeys(entry.label for benchmark in drawn for entry in figures.featured(benchmark))
+    )
     sections = []
     # A name in a script that the font lacks is still drawn, by the browser.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
-        for number, task in enumerate(drawn, start=1):
+        for number, benchmark in enumerate(drawn, start=1):
             # A model keeps its colour across datasets, as long as there are enough colours.
-            own = [entry.label for entry in figures.featured(task)]
+            own = [entry.label for entry in figures.featured(benchmark)]
             order = labels if len(labels) <= len(COLOURS) else own
             colours = dict(zip(order, COLOURS, strict=False))
-            stem = folder / "figures" / f"{number}-{_slug(task.label)}"
-            images = [_save(drawing, stem) for drawing in figures.draw(task, colours)]
-            hidden = sum(bool(entry.runs) for entry in task.entries) - len(own)
-            sections.append({"task": task, "images": images, "shown": len(own), "hidden": hidden})
+            stem = folder / "figures" / f"{number}-{_slug(benchmark.label)}"
+            images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
+            hidden = sum(bool(entry.runs) for entry in benchmark.entries) - len(own)
+            sections.append(
+                {"benchmark": benchmark, "images": images, "shown": len(own), "hidden": hidden}
+            )
 
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     html = page.render(
-        table=table, tasks=tasks, sections=sections, undrawn=len(scored) - len(drawn)
+        table=table, benchmarks=benchmarks, sections=sections, undrawn=len(scored) - len(drawn)
     )
     return write_beside(folder / "report.html", html)
 

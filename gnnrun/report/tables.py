@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gnnrun.report.differences import differences
-from gnnrun.report.entries import Entry, Task, group
+from gnnrun.report.entries import Benchmark, Entry, group
 from gnnrun.report.notes import caveats, significance_notes, spread_notes
 from gnnrun.report.wording import mean_and_spread, short_number
 from gnnrun.results import comparison
@@ -26,17 +26,17 @@ class Table:
     notes: list[str]
 
 
-def build_table(tasks: Sequence[Task]) -> Table:
+def build_table(benchmarks: Sequence[Benchmark]) -> Table:
     """Also ranks the entries and tests them against the best."""
-    entries = [entry for task in tasks for entry in task.entries]
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     if all(entry.first.cell for entry in entries):
-        table = _paper_table(tasks)
-    elif any(task.is_search for task in tasks):
-        table = _ranking(tasks)
+        table = _paper_table(benchmarks)
+    elif any(benchmark.is_search for benchmark in benchmarks):
+        table = _ranking(benchmarks)
     else:
-        table = _comparison(tasks)
-    unlike = [note for task in tasks for note in differences(task)]
-    table.notes = [*spread_notes(tasks), *table.notes, *unlike, *caveats(entries)]
+        table = _comparison(benchmarks)
+    unlike = [note for benchmark in benchmarks for note in differences(benchmark)]
+    table.notes = [*spread_notes(benchmarks), *table.notes, *unlike, *caveats(entries)]
     return table
 
 
@@ -53,51 +53,53 @@ def judge(entry: Entry, metric: str) -> tuple[float | None, str]:
     return gap, entry.problem or comparison.verdict(entry.runs, score, cell.published)
 
 
-def _comparison(tasks: Sequence[Task]) -> Table:
-    for task in tasks:
-        _rank(task, f"test_{task.metric}")
-    entries = [entry for task in tasks for entry in task.entries]
+def _comparison(benchmarks: Sequence[Benchmark]) -> Table:
+    for benchmark in benchmarks:
+        _rank(benchmark, f"test_{benchmark.metric}")
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     show_n = len({len(entry.runs) for entry in entries if not entry.problem}) > 1
     cells = [
         {
-            entry.label: _score(entry, f"test_{task.metric}", show_n, entry.is_best)
-            for entry in task.entries
+            entry.label: _score(entry, f"test_{benchmark.metric}", show_n, entry.is_best)
+            for entry in benchmark.entries
         }
-        for task in tasks
+        for benchmark in benchmarks
     ]
     labels = dict.fromkeys(entry.label for entry in entries)
     rows = [[Text(label), *(column.get(label, Text("–")) for column in cells)] for label in labels]
-    headers = ["model", *(_heading(task, tasks) for task in tasks)]
-    notes = significance_notes(tasks, "the best in its column")
-    return Table(f"Test {_metric_name(tasks)}, %", headers, 1, rows, notes)
+    headers = ["model", *(_heading(benchmark, benchmarks) for benchmark in benchmarks)]
+    notes = significance_notes(benchmarks, "the best in its column")
+    return Table(f"Test {_metric_name(benchmarks)}, %", headers, 1, rows, notes)
 
 
-def _ranking(tasks: Sequence[Task]) -> Table:
-    entries = [entry for task in tasks for entry in task.entries]
+def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     keys = list(dict.fromkeys(key for entry in entries for key in entry.settings))
     rows = []
-    for task in tasks:
-        _rank(task, f"val_{task.metric}")
-        for entry in sorted(task.entries, key=lambda entry: entry.rank or len(task.entries) + 1):
-            names = [str(entry.rank or ""), _heading(task, tasks), entry.name]
+    for benchmark in benchmarks:
+        _rank(benchmark, f"val_{benchmark.metric}")
+        for entry in sorted(
+            benchmark.entries, key=lambda entry: entry.rank or len(benchmark.entries) + 1
+        ):
+            names = [str(entry.rank or ""), _heading(benchmark, benchmarks), entry.name]
             names += [short_number(entry.value_of(key)) for key in keys]
-            val = _score(entry, f"val_{task.metric}", False, entry.is_best)
-            test = mean_and_spread(entry.summary.get(f"test_{task.metric}"))
+            val = _score(entry, f"val_{benchmark.metric}", False, entry.is_best)
+            test = mean_and_spread(entry.summary.get(f"test_{benchmark.metric}"))
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
     headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
     notes = ["Settings are ranked on validation; the test score plays no part."]
     if len({len(entry.runs) for entry in entries if entry.rank}) > 1:
         notes.append("Entries differ in n, and one with few runs may rank high by luck.")
-    notes += significance_notes(tasks, "the best validation score on its dataset")
-    title = f"Ranked by validation {_metric_name(tasks)}, %"
+    notes += significance_notes(benchmarks, "the best validation score on its dataset")
+    title = f"Ranked by validation {_metric_name(benchmarks)}, %"
     return Table(title, headers, 3 + len(keys), rows, notes)
 
 
-def _paper_table(tasks: Sequence[Task]) -> Table:
-    placed = [(entry, task) for task in tasks for entry in task.entries]
+def _paper_table(benchmarks: Sequence[Benchmark]) -> Table:
+    placed = [(entry, benchmark) for benchmark in benchmarks for entry in benchmark.entries]
     cells = [entry.first.cell for entry, _ in placed if entry.first.cell]
     by_row = group(placed, lambda pair: pair[0].name)
-    rows = [_paper_row(entry, task) for pairs in by_row.values() for entry, task in pairs]
+    rows = [_paper_row(entry, benchmark) for pairs in by_row.values() for entry, benchmark in pairs]
     notes = [comparison.VERDICT_RULE]
     if any(cell.published and cell.published.second_hand for cell in cells):
         notes.append("* Second-hand: not read in the paper itself.")
@@ -105,17 +107,17 @@ def _paper_table(tasks: Sequence[Task]) -> Table:
         notes.append(f"These runs depart from the recipes: {' '.join(changes)}.")
     title = "; ".join(dict.fromkeys(cell.title for cell in cells))
     headers = ["model", "dataset", "measured", "n", "published", "gap", "verdict"]
-    return Table(f"{title}: test {_metric_name(tasks)}, %", headers, 2, rows, notes)
+    return Table(f"{title}: test {_metric_name(benchmarks)}, %", headers, 2, rows, notes)
 
 
-def _paper_row(entry: Entry, task: Task) -> list[Text]:
+def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
     assert entry.first.cell is not None
-    gap, verdict = judge(entry, task.metric)
-    has_namesake = sum(other.name == entry.name for other in task.entries) > 1
+    gap, verdict = judge(entry, benchmark.metric)
+    has_namesake = sum(other.name == entry.name for other in benchmark.entries) > 1
     return [
         Text(entry.label if has_namesake else entry.name),
-        Text(task.label.partition(", ")[0]),
-        Text(mean_and_spread(entry.summary.get(f"test_{task.metric}"))),
+        Text(benchmark.label.partition(", ")[0]),
+        Text(mean_and_spread(entry.summary.get(f"test_{benchmark.metric}"))),
         Text(str(len(entry.runs))),
         Text(_published(entry.first.cell.published)),
         Text("–" if gap is None else f"{gap:+.2f}"),
@@ -123,9 +125,9 @@ def _paper_row(entry: Entry, task: Task) -> list[Text]:
     ]
 
 
-def _rank(task: Task, score: str) -> None:
+def _rank(benchmark: Benchmark, score: str) -> None:
     """Only whole entries compete: dropping the seeds that failed would flatter the rest."""
-    whole = [entry for entry in task.entries if not entry.problem and score in entry.summary]
+    whole = [entry for entry in benchmark.entries if not entry.problem and score in entry.summary]
     whole = [entry for entry in whole if entry.summary[score].n == len(entry.runs)]
     whole.sort(key=lambda entry: -entry.summary[score].mean)
     for rank, entry in enumerate(whole, start=1):
@@ -160,11 +162,15 @@ def _published(figure: Published | None) -> str:
     return f"{text}*" if figure.second_hand else text
 
 
-def _metric_name(tasks: Sequence[Task]) -> str:
-    metrics = {task.metric for task in tasks}
+def _metric_name(benchmarks: Sequence[Benchmark]) -> str:
+    metrics = {benchmark.metric for benchmark in benchmarks}
     return METRIC_NAMES[metrics.pop()] if len(metrics) == 1 else "score"
 
 
-def _heading(task: Task, tasks: Sequence[Task]) -> str:
-    metrics_differ = len({each.metric for each in tasks}) > 1
-    return f"{task.label} ({METRIC_NAMES[task.metric]})" if metrics_differ else task.label
+def _heading(benchmark: Benchmark, benchmarks: Sequence[Benchmark]) -> str:
+    metrics_differ = len({each.metric for each in benchmarks}) > 1
+    return (
+        f"{benchmark.label} ({METRIC_NAMES[benchmark.metric]})"
+        if metrics_differ
+        else benchmark.label
+    )

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+import yaml
 
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
@@ -19,7 +20,7 @@ from gnnrun.results.records import FORMAT, Epoch, Failure, Job, Result, Run, Swe
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
-JOB, RESULT, SWEEP, ENCODING = "job.json", "result.json", "sweep.json", "encoding.json"
+JOB, RESULT, SWEEP, CODEBOOK = "job.json", "result.json", "sweep.json", "encoding.json"
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -109,6 +110,16 @@ def write_record(path: Path, record: object) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
 
 
+def write_job(folder: Path, job: Job) -> None:
+    write_record(folder / JOB, job)
+    if job.invalid is None:  # A copy for people to read; the record is what counts.
+        write_atomically(folder / "config.yaml", as_yaml(job))
+
+
+def as_yaml(job: Job) -> str:
+    return yaml.safe_dump(job.config, sort_keys=False, allow_unicode=True)
+
+
 def read_job(folder: Path) -> Job:
     return _read_record(folder / JOB, Job, "Restore it from a copy, or run the job again.")
 
@@ -117,14 +128,14 @@ def read_sweep(folder: Path) -> Sweep:
     return _read_record(folder / SWEEP, Sweep, "Its job folders can still be resumed one by one.")
 
 
-def read_encoding(folder: Path, job: Job) -> dict[str, Any] | None:
+def read_codebook(folder: Path, job: Job) -> dict[str, Any] | None:
     """How the job's data was read. None if it never was, or if there is no record of it."""
-    path, reader = folder / ENCODING, job.config["dataset"]["reader"]
+    path, reader = folder / CODEBOOK, job.config["dataset"]["reader"]
     if job.data is None or (not path.exists() and (job.data.encoded or reader == "csv")):
         return None
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=dict) if path.exists() else {}
-        return migrations.complete_encoding(stored, reader, job.data.classes)
+        return migrations.complete_codebook(stored, reader, job.data.classes)
     except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
         raise Damaged(f"{path} is damaged. Restore it, or train again.") from error
 

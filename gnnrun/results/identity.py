@@ -43,7 +43,7 @@ def affects_numbers(key: str) -> bool:
     return not _is_among(key, _NEUTRAL_KEYS)
 
 
-def defines_task(key: str) -> bool:
+def defines_benchmark(key: str) -> bool:
     """Whether the setting chooses the data or the split, and not what is done with them."""
     return _is_among(key, ("dataset", "split")) and key not in PREPROCESSING_KEYS
 
@@ -62,20 +62,22 @@ def deciding_settings(config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def method_settings(job: Job) -> dict[str, Any]:
-    """The deciding settings other than those of the task. An invalid job has only its overrides."""
+    """The deciding settings outside the benchmark. An invalid job has only its overrides."""
     settings = deciding_settings(job.config or typed_settings(job))
-    return {key: value for key, value in settings.items() if not defines_task(key)}
+    return {key: value for key, value in settings.items() if not defines_benchmark(key)}
 
 
-def task_settings(job: Job) -> dict[str, Any]:
-    return {key: value for key, value in deciding_settings(job.config).items() if defines_task(key)}
+def benchmark_settings(job: Job) -> dict[str, Any]:
+    return {
+        key: value for key, value in deciding_settings(job.config).items() if defines_benchmark(key)
+    }
 
 
 def typed_settings(job: Job) -> dict[str, str]:
     return {key: value for key, _, value in (each.partition("=") for each in job.overrides)}
 
 
-def task_key(job: Job) -> str:
+def benchmark_key(job: Job) -> str:
     """Equal for jobs on the same data and splits, however those were spelled."""
     assert job.data is not None
     split_seed = job.config["split"].get("seed", 0)
@@ -83,7 +85,7 @@ def task_key(job: Job) -> str:
 
 
 def method_key(settings: Mapping[str, Any], code: str) -> str:
-    """Equal for jobs that do the same thing with their task."""
+    """Equal for jobs that do the same thing with their benchmark."""
     return json.dumps([settings, code], sort_keys=True)
 
 

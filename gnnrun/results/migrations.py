@@ -40,15 +40,15 @@ def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def complete_encoding(stored: Record, reader: str, classes: list[str]) -> Record:
+def complete_codebook(stored: Record, reader: str, classes: list[str]) -> Record:
     """Add the decisions that format 1 made by rule and did not record. It left matrices and
     weights unscaled, knew one name for each mask, and took 1,000 and 1 for the same code."""
     if reader not in OWN_DATA or "matrix" in stored:
         return stored
-    encoding = stored | {"matrix": [], "weight_unit": 1}
+    codebook = stored | {"matrix": [], "weight_unit": 1}
     if reader != "csv":
-        return encoding | {"masks": ["train_masks", "val_masks", "test_masks"]}
+        return codebook | {"masks": ["train_masks", "val_masks", "test_masks"]}
     additions = {"number": {"limit": None}, "category": {"merges": True}}
     columns = [column | additions.get(column["kind"], {}) for column in stored["columns"]]
     reading = {"classes": classes, "merges_classes": True, "decimal": "point", "edge_list": True}
-    return encoding | reading | {"columns": columns}
+    return codebook | reading | {"columns": columns}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gnnrun.config.datasets import TableDataset
-from gnnrun.data.graph import Encoding, Graph
+from gnnrun.data.graph import Codebook, Graph
 
 
 def locate(dataset: TableDataset, data_dir: Path) -> list[Path]:
@@ -16,7 +16,7 @@ def read(dataset: TableDataset, files: list[Path], data_dir: Path) -> Graph:
     return fit_tables(dataset)
 
 
-def reread(dataset: TableDataset, files: list[Path], data_dir: Path, encoding: Encoding) -> Graph:
+def reread(dataset: TableDataset, files: list[Path], data_dir: Path, codebook: Codebook) -> Graph:
     from gnnrun.data.tables.assembly import reread_tables
 
-    return reread_tables(dataset, encoding)
+    return reread_tables(dataset, codebook)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gnnrun.config.datasets import Dataset, NpzDataset, OwnDataset
 from gnnrun.data import scaling
-from gnnrun.data.graph import Encoding, Graph, build_adjacency, number_labels
+from gnnrun.data.graph import Codebook, Graph, build_adjacency, number_labels
 from gnnrun.data.masks import as_mask, mask_role, splits_from_masks
 from gnnrun.errors import GnnrunError
 
@@ -24,10 +24,10 @@ def read(dataset: Dataset, files: list[Path], data_dir: Path) -> Graph:
     return reread(dataset, files, data_dir, None)
 
 
-def reread(dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encoding | None) -> Graph:
+def reread(dataset: Dataset, files: list[Path], data_dir: Path, codebook: Codebook | None) -> Graph:
     with files[0].open("rb") as file, NpzFile(file) as archive:
         try:
-            return from_arrays(archive, dataset, encoding)
+            return from_arrays(archive, dataset, codebook)
         except KeyError as error:
             raise GnnrunError(
                 f"{files[0]}: {error.args[0]}; it holds {', '.join(archive)}. Save edges, "
@@ -35,34 +35,34 @@ def reread(dataset: Dataset, files: list[Path], data_dir: Path, encoding: Encodi
             ) from error
 
 
-def from_arrays(archive: Arrays, dataset: Dataset, encoding: Encoding | None) -> Graph:
+def from_arrays(archive: Arrays, dataset: Dataset, codebook: Codebook | None) -> Graph:
     is_edge_list = "edges" in archive
     labels, classes = number_labels(archive["node_labels" if is_edge_list else "labels"])
     sources, targets, weights = _edge_list(archive) if is_edge_list else _graph2gauss(archive)
     features = _features(archive, "node_features" if is_edge_list else "attr_matrix", len(labels))
     own = dataset if isinstance(dataset, OwnDataset) else None
-    if encoding is None:
-        encoding = {
+    if codebook is None:
+        codebook = {
             "masks": _mask_names(archive),
             "weight_unit": scaling.weight_unit(weights) if own and own.scale else 1,
             "matrix": scaling.fit_matrix(features) if own and own.scales_features else [],
         }
-    names = [name for name in encoding["masks"] if name in archive]
+    names = [name for name in codebook["masks"] if name in archive]
     masks = {mask_role(n) or 0: as_mask(archive[n], n, len(labels)) for n in names}
     splits, notes = splits_from_masks(masks) if masks else (None, [])
-    if encoding["matrix"]:
-        notes.append(scaling.matrix_treatment(encoding["matrix"], features.shape[1]))
+    if codebook["matrix"]:
+        notes.append(scaling.matrix_treatment(codebook["matrix"], features.shape[1]))
     if weights is not None:
-        weights = weights / encoding["weight_unit"]
+        weights = weights / codebook["weight_unit"]
     return Graph(
-        features=scaling.scaled_matrix(encoding["matrix"], features),
+        features=scaling.scaled_matrix(codebook["matrix"], features),
         adjacency=build_adjacency(sources, targets, len(labels), weights),
         labels=labels,
         classes=classes,
         splits=splits,
         weighted=weights is not None,
         notes=notes,
-        encoding=encoding if own else {},
+        codebook=codebook if own else {},
     )
 
 

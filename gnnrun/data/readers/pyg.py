@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config.datasets import PygDataset
-from gnnrun.data.graph import Encoding, Graph
+from gnnrun.data.graph import Codebook, Graph
 from gnnrun.data.masks import mask_role
 from gnnrun.data.readers import npz
 from gnnrun.errors import GnnrunError, MissingData
@@ -30,7 +30,7 @@ def read(dataset: PygDataset, files: list[Path], data_dir: Path) -> Graph:
 
 
 def reread(
-    dataset: PygDataset, files: list[Path], data_dir: Path, encoding: Encoding | None
+    dataset: PygDataset, files: list[Path], data_dir: Path, codebook: Codebook | None
 ) -> Graph:
     target = import_target(dataset._target_, "dataset")
     offered: dict[str, Any] = {"root": str(data_dir / target.__name__)}
@@ -49,7 +49,7 @@ def reread(
         raise GnnrunError(
             f"{target.__name__} holds {len(graphs):,} graphs. Choose a dataset of one graph."
         )
-    return npz.from_arrays(to_arrays(graphs[0]), dataset, encoding)
+    return npz.from_arrays(to_arrays(graphs[0]), dataset, codebook)
 
 
 def to_arrays(data: Any) -> dict[str, Any]:

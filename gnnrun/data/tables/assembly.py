@@ -1,6 +1,6 @@
 """Putting the parts of two tables together.
 
-The first reading decides how each column is used, and records that as the graph's `encoding`. Any
+The first reading decides how each column is used, and records that as the graph's `codebook`. Any
 later reading, of the same files or of new ones, follows that record.
 """
 
@@ -14,7 +14,7 @@ from scipy import sparse
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling, shift
-from gnnrun.data.graph import UNLABELLED, Encoding, Graph, Matrix, build_adjacency
+from gnnrun.data.graph import UNLABELLED, Codebook, Graph, Matrix, build_adjacency
 from gnnrun.data.splits import never_tested
 from gnnrun.data.tables import encoders
 from gnnrun.data.tables.edges import EdgeList, names_the_ends, read_edges
@@ -75,7 +75,7 @@ def fit_tables(dataset: TableDataset) -> Graph:
         edges = read_edges(tables.edges, nodes, tables.id_column, dataset, as_list=False)
         features, decimal = fit_features(nodes, free, dataset)
         matrix = read_matrix(dataset.features, tables.count)
-        encoding = {
+        codebook = {
             "id": nodes.names[tables.id_column],
             "classes": classes,
             "merges_classes": False,
@@ -85,47 +85,47 @@ def fit_tables(dataset: TableDataset) -> Graph:
             "weight_unit": scaling.weight_unit(edges.weights) if dataset.scale else 1,
             "matrix": scaling.fit_matrix(matrix) if dataset.scales_features else [],
         }
-        graph = _assemble(tables, labels, splits, features, matrix, edges, encoding)
+        graph = _assemble(tables, labels, splits, features, matrix, edges, codebook)
         leak_notes = leave_out_leaks(features, labels, never_tested(graph), dataset.nodes)
         for feature in features:
             if feature.fault:
                 raise feature.fault
-        encoding["columns"] = [feature.encoder for feature in features]
+        codebook["columns"] = [feature.encoder for feature in features]
         if any(feature.encoder["kind"] == "leak" for feature in features):
-            graph = _assemble(tables, labels, splits, features, matrix, edges, encoding)
-        graph = replace(graph, encoding=graph.encoding | encoding)
+            graph = _assemble(tables, labels, splits, features, matrix, edges, codebook)
+        graph = replace(graph, codebook=graph.codebook | codebook)
         return _with_notes(graph, tables, dataset, [*split_notes, *leak_notes])
 
 
-def reread_tables(dataset: TableDataset, encoding: Encoding) -> Graph:
-    """The files that `encoding` was fitted to, as they were read then."""
-    with open_tables(dataset, encoding["id"], checked=True) as tables:
-        labels, _ = stored_classes(tables, dataset, encoding)
-        feature_names = [encoder["name"] for encoder in encoding["columns"]]
+def reread_tables(dataset: TableDataset, codebook: Codebook) -> Graph:
+    """The files that `codebook` was fitted to, as they were read then."""
+    with open_tables(dataset, codebook["id"], checked=True) as tables:
+        labels, _ = stored_classes(tables, dataset, codebook)
+        feature_names = [encoder["name"] for encoder in codebook["columns"]]
         splits, _, notes = _split(tables, dataset, feature_names)
-        edges = stored_edges(tables, dataset, encoding, as_list=encoding["edge_list"])
-        graph = apply_encoding(tables, dataset, encoding, labels, edges)
+        edges = stored_edges(tables, dataset, codebook, as_list=codebook["edge_list"])
+        graph = apply_codebook(tables, dataset, codebook, labels, edges)
         return _with_notes(replace(graph, splits=splits), tables, dataset, notes)
 
 
 def stored_classes(
-    tables: Tables, dataset: TableDataset, encoding: Encoding
+    tables: Tables, dataset: TableDataset, codebook: Codebook
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels, and each node's text where it is of a class that the model does not know."""
     if tables.label is None:
         return np.full(tables.count, UNLABELLED), np.full(tables.count, "", object)
     column = tables.nodes.cells(tables.label)
-    return match_labels(column, dataset.unlabelled, encoding["classes"], encoding["merges_classes"])
+    return match_labels(column, dataset.unlabelled, codebook["classes"], codebook["merges_classes"])
 
 
 def stored_edges(
-    tables: Tables, dataset: TableDataset, encoding: Encoding, as_list: bool
+    tables: Tables, dataset: TableDataset, codebook: Codebook, as_list: bool
 ) -> EdgeList:
     """With weights if, and only if, the model was trained with them."""
-    if not encoding["weighted"]:
+    if not codebook["weighted"]:
         dataset = replace(dataset, weight="none")
     edges = read_edges(tables.edges, tables.nodes, tables.id_column, dataset, as_list)
-    if encoding["weighted"] and edges.weights is None:
+    if codebook["weighted"] and edges.weights is None:
         raise GnnrunError(
             f"The model was trained with edge weights, and {dataset.edges} has none. Name their "
             "column in dataset.weight."
@@ -133,15 +133,15 @@ def stored_edges(
     return edges
 
 
-def apply_encoding(
-    tables: Tables, dataset: TableDataset, encoding: Encoding, labels: np.ndarray, edges: EdgeList
+def apply_codebook(
+    tables: Tables, dataset: TableDataset, codebook: Codebook, labels: np.ndarray, edges: EdgeList
 ) -> Graph:
-    columns, decimal = encoding["columns"], encoding["decimal"]
+    columns, decimal = codebook["columns"], codebook["decimal"]
     features = reuse_features(tables.nodes, tables.others, columns, dataset.decimal, decimal)
     matrix = read_matrix(dataset.features, tables.count)
-    if any(each["column"] >= matrix.shape[1] for each in encoding["matrix"]):
+    if any(each["column"] >= matrix.shape[1] for each in codebook["matrix"]):
         raise GnnrunError(f"{dataset.features} has fewer columns than in training. Check it.")
-    return _assemble(tables, labels, None, features, matrix, edges, encoding)
+    return _assemble(tables, labels, None, features, matrix, edges, codebook)
 
 
 def _split(
@@ -165,7 +165,7 @@ def _assemble(
     features: Sequence[Feature],
     matrix: Matrix,
     edges: EdgeList,
-    encoding: Encoding,
+    codebook: Codebook,
 ) -> Graph:
     blocks, profile, notes = [], {}, []
     for feature in features:
@@ -175,22 +175,22 @@ def _assemble(
             if not feature.is_date:  # New data is expected to be later.
                 profile[feature.encoder["name"]] = measures
     if matrix.shape[1]:
-        blocks.append(scaling.scaled_matrix(encoding["matrix"], matrix))
+        blocks.append(scaling.scaled_matrix(codebook["matrix"], matrix))
         profile[MATRIX] = shift.measure_matrix(matrix)
         notes = [
-            f"dataset.features: {scaling.matrix_treatment(encoding['matrix'], matrix.shape[1])}"
+            f"dataset.features: {scaling.matrix_treatment(codebook['matrix'], matrix.shape[1])}"
         ]
-    weights = None if edges.weights is None else edges.weights / encoding["weight_unit"]
+    weights = None if edges.weights is None else edges.weights / codebook["weight_unit"]
     return Graph(
         features=_side_by_side(blocks, tables.count),
         adjacency=build_adjacency(edges.sources, edges.targets, tables.count, weights),
         labels=labels,
-        classes=encoding["classes"],
+        classes=codebook["classes"],
         splits=splits,
         ids=tables.ids,
         weighted=weights is not None,
         notes=[*notes, *edges.notes],
-        encoding=encoding | {"profile": profile | edges.profile},
+        codebook=codebook | {"profile": profile | edges.profile},
     )
 
 
@@ -198,10 +198,10 @@ def _with_notes(graph: Graph, tables: Tables, dataset: TableDataset, notes: list
     unlabelled = np.count_nonzero(graph.labels == UNLABELLED)
     label = dataset.label if tables.label is None else tables.nodes.names[tables.label]
     opening = [
-        f"{graph.encoding['id']}: id of {tables.count:,} nodes",
+        f"{graph.codebook['id']}: id of {tables.count:,} nodes",
         f"{label}: label, {len(graph.classes):,} classes, {unlabelled:,} nodes to predict",
     ]
-    columns = describe(graph.encoding["columns"])
+    columns = describe(graph.codebook["columns"])
     return replace(graph, notes=[*opening, *notes, *columns, *graph.notes])
 
 

@@ -10,10 +10,10 @@ from scipy import sparse
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling
-from gnnrun.data.graph import Encoding, Graph, build_adjacency
+from gnnrun.data.graph import Codebook, Graph, build_adjacency
 from gnnrun.data.tables.assembly import (
     Tables,
-    apply_encoding,
+    apply_codebook,
     open_tables,
     stored_classes,
     stored_edges,
@@ -32,34 +32,34 @@ class Additions:
     features: Path | None
 
 
-def read_replacement(dataset: TableDataset, encoding: Encoding) -> tuple[Graph, np.ndarray]:
+def read_replacement(dataset: TableDataset, codebook: Codebook) -> tuple[Graph, np.ndarray]:
     """The graph, and each node's label where it is of a class that the model does not know."""
-    with open_tables(dataset, encoding["id"], checked=False) as tables:
-        labels, other_classes = stored_classes(tables, dataset, encoding)
-        edges = stored_edges(tables, dataset, encoding, as_list=False)
+    with open_tables(dataset, codebook["id"], checked=False) as tables:
+        labels, other_classes = stored_classes(tables, dataset, codebook)
+        edges = stored_edges(tables, dataset, codebook, as_list=False)
         if dataset.scale:  # Its weights may be in another unit.
-            encoding = encoding | {"weight_unit": scaling.weight_unit(edges.weights)}
-        graph = apply_encoding(tables, dataset, encoding, labels, edges)
-        graph.encoding["profile"].pop(WEIGHTS, None)
+            codebook = codebook | {"weight_unit": scaling.weight_unit(edges.weights)}
+        graph = apply_codebook(tables, dataset, codebook, labels, edges)
+        graph.codebook["profile"].pop(WEIGHTS, None)
         return graph, other_classes
 
 
 def grow(old: Graph, dataset: TableDataset, new: Additions) -> tuple[Graph, np.ndarray]:
     """As `read_replacement`, for the new nodes below the `old`. The profile is of the new alone."""
-    encoding = old.encoding
+    codebook = old.codebook
     with TemporaryDirectory() as scratch:
         no_edges = Path(scratch, "edges.csv")
         no_edges.write_text("source,target\n")
         files = replace(dataset, nodes=new.nodes or dataset.nodes, edges=new.edges or no_edges)
-        with open_tables(files, encoding["id"], checked=not new.nodes) as tables:
-            graph, other_classes = replace(old, encoding=encoding | {"profile": {}}), np.empty(0)
+        with open_tables(files, codebook["id"], checked=not new.nodes) as tables:
+            graph, other_classes = replace(old, codebook=codebook | {"profile": {}}), np.empty(0)
             if new.nodes:
-                tables = _with_trained_id(tables, dataset, encoding["id"])
-                labels, other_classes = stored_classes(tables, dataset, encoding)
+                tables = _with_trained_id(tables, dataset, codebook["id"])
+                labels, other_classes = stored_classes(tables, dataset, codebook)
                 files = replace(files, features=new.features)
-                graph = _stacked(old, apply_encoding(tables, files, encoding, labels, NO_EDGES))
+                graph = _stacked(old, apply_codebook(tables, files, codebook, labels, NO_EDGES))
             every_node = _all_ids(tables, graph.node_ids, old.num_nodes)
-            edges = stored_edges(every_node, files, encoding, False) if new.edges else NO_EDGES
+            edges = stored_edges(every_node, files, codebook, False) if new.edges else NO_EDGES
     others = np.concatenate([np.full(old.num_nodes, "", object), other_classes])
     return _with_edges(graph, edges), others
 
@@ -105,9 +105,9 @@ def _all_ids(tables: Tables, ids: np.ndarray, old_count: int) -> Tables:
 
 
 def _with_edges(graph: Graph, edges: EdgeList) -> Graph:
-    weights = None if edges.weights is None else edges.weights / graph.encoding["weight_unit"]
+    weights = None if edges.weights is None else edges.weights / graph.codebook["weight_unit"]
     added = build_adjacency(edges.sources, edges.targets, graph.num_nodes, weights)
     # An edge that is given again is the same edge, with its new weight.
     adjacency = graph.adjacency - graph.adjacency.multiply(added != 0) + added
-    encoding = graph.encoding | {"profile": graph.encoding["profile"] | edges.profile}
-    return replace(graph, adjacency=adjacency.tocsr(), encoding=encoding, notes=edges.notes)
+    codebook = graph.codebook | {"profile": graph.codebook["profile"] | edges.profile}
+    return replace(graph, adjacency=adjacency.tocsr(), codebook=codebook, notes=edges.notes)

@@ -128,7 +128,8 @@ def _likeliest_id(nodes: Sheet, edges: Sheet, label: int | None) -> int:
         raise GnnrunError(
             f"In {nodes.path}, {names} could each be the node id. Set dataset.id=COLUMN."
         )
-    return [*fitting, *usual, *others, 0][0]
+    candidates = fitting or usual or others
+    return candidates[0] if candidates else 0
 
 
 def _named_by_edges(nodes: Sheet, edges: Sheet, columns: Sequence[int]) -> list[int]:

@@ -17,7 +17,7 @@ import webencodings
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare
-from gnnrun.errors import GnnrunError, suggest
+from gnnrun.errors import GnnrunError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 OTHER_FORMATS = {
@@ -93,20 +93,15 @@ def _require_table(path: Path) -> None:
             )
 
 
-def read_text(path: Path, encoding: str) -> str:
+def read_text(path: Path, charset: str) -> str:
     """With plain line ends."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            text = webencodings.decode(file.read(), encoding, errors="strict")[0]
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+            text, _ = webencodings.decode(file.read(), charset, errors="strict")
+    except (UnicodeDecodeError, LookupError) as error:
         raise GnnrunError(
-            f"{path}, line {line:,}, is not {encoding} text. Save the file as UTF-8, or name its "
+            f"{path} is not {charset} text ({error}). Save the file as UTF-8, or name its "
             "encoding: dataset.encoding=cp1252 for one from Western-European Windows."
-        ) from error
-    except LookupError as error:
-        raise GnnrunError(
-            f"dataset.encoding={encoding} is unknown. {suggest(encoding, webencodings.LABELS)}"
         ) from error
     except (gzip.BadGzipFile, EOFError) as error:
         raise GnnrunError(f"{path} is not a whole gzip file. Export it again.") from error

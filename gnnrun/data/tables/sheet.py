@@ -113,7 +113,8 @@ def whole_sql(cell: str) -> str:
 
 
 def matching(name: str, cells: Row) -> list[int]:
-    """Where `name` stands: exactly or, failing that, loosely."""
+    """The columns called `name` or, if there are none, those that differ from it only in case and
+    punctuation."""
     exact = [index for index, cell in enumerate(cells) if cell == name]
     return exact or [i for i, cell in enumerate(cells) if cell and bare(cell) == bare(name) != ""]
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from gnnrun.report.entries import Entry, Task
+from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.figures.canvas import Drawing, Series, canvas, legend, short
 
 FEW_CLASSES, MOST_NAMED_CLASSES, MOST_DRAWN_CLASSES = 10, 20, 60
 OTHER_CLASSES = (0.85, 0.85, 0.85, 1)
 
 
-def f1_scores(task: Task, series: Sequence[Series]) -> Drawing:
-    (figure, axes), first = canvas(task.label), series[0].entry
+def f1_scores(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
+    (figure, axes), first = canvas(benchmark.label), series[0].entry
     shown = _largest_classes(first, MOST_NAMED_CLASSES)
     rows = range(len(shown))
     for entry, _, colour in series:
@@ -27,9 +27,9 @@ def f1_scores(task: Task, series: Sequence[Series]) -> Drawing:
     return Drawing("classes", f"Mean F1 of {_which_classes(first, shown)}.", figure)
 
 
-def confusion(task: Task, series: Series, number: int) -> Drawing:
+def confusion(benchmark: Benchmark, series: Series, number: int) -> Drawing:
     entry, name, _ = series
-    figure, axes = canvas(f"{name} on {task.label}")
+    figure, axes = canvas(f"{name} on {benchmark.label}")
     shown = _largest_classes(entry, MOST_DRAWN_CLASSES)
     shares = _confusion_percent(entry, shown)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
@@ -48,9 +48,11 @@ def confusion(task: Task, series: Series, number: int) -> Drawing:
     return Drawing(f"confusion-{number}", caption, figure)
 
 
-def embedding(task: Task, series: Series, number: int, picture: dict[str, np.ndarray]) -> Drawing:
+def embedding(
+    benchmark: Benchmark, series: Series, number: int, picture: dict[str, np.ndarray]
+) -> Drawing:
     entry, name, _ = series
-    figure, axes = canvas(f"{name} on {task.label}")
+    figure, axes = canvas(f"{name} on {benchmark.label}")
     shown, palette = _largest_classes(entry, FEW_CLASSES), colormaps["tab10"]
     colour_of = {label: palette(place) for place, label in enumerate(shown)}
     colours = [colour_of.get(int(label), OTHER_CLASSES) for label in picture["label"]]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from gnnrun.report.entries import Entry, Task
+from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.figures.canvas import Drawing, Series, canvas, legend
 
 # The history's column, the axis label, the scale, and the corner that the curves leave free.
@@ -16,12 +16,12 @@ CURVES: Any = (("loss", "loss", 1, "upper right"), ("acc", "accuracy, %", 100, "
 MOST_HISTORIES, MOST_POINTS = 100, 250
 
 
-def learning_curves(task: Task, series: Sequence[Series]) -> Iterator[Drawing]:
+def learning_curves(benchmark: Benchmark, series: Sequence[Series]) -> Iterator[Drawing]:
     trained = [(each, histories) for each in series if (histories := _histories(each.entry))]
     if not trained:
         return
     for metric, label, scale, corner in CURVES:
-        figure, axes = canvas(task.label)
+        figure, axes = canvas(benchmark.label)
         for (_, _, colour), histories in trained:
             for part, dashes in (("train", ":"), ("val", "-")):
                 epochs, mean, spread = _band([scale * h[f"{part}_{metric}"] for h in histories])

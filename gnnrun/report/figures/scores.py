@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from gnnrun.report.entries import Task, group
+from gnnrun.report.entries import Benchmark, group
 from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, canvas, legend, short
 from gnnrun.report.wording import short_number
 from gnnrun.results.comparison import interval
@@ -15,21 +15,23 @@ FEW_VALUES = 8  # Of a setting: so few that each gets a tick, and a line joins t
 LOG_SPAN = 30
 
 
-def means(task: Task, series: Sequence[Series]) -> Drawing:
-    score, (figure, axes) = f"test_{task.metric}", canvas(task.label)
+def means(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
+    score, (figure, axes) = f"test_{benchmark.metric}", canvas(benchmark.label)
     for row, (entry, _, colour) in enumerate(series):
         mean, half_width = 100 * entry.summary[score].mean, 100 * interval(entry.runs, score)
         axes.barh(row, mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222")
         axes.text(min(mean + half_width, 100) + 2, row, f"{mean:.1f}", va="center")
     axes.set_yticks(range(len(series)), [name for _, name, _ in series])
-    axes.set(xlim=(0, 112), xticks=range(0, 101, 20), xlabel=f"test {METRIC_NAMES[task.metric]}, %")
+    axes.set(
+        xlim=(0, 112), xticks=range(0, 101, 20), xlabel=f"test {METRIC_NAMES[benchmark.metric]}, %"
+    )
     axes.set_ylim(len(series) - 0.3, -0.7)
     return Drawing("scores", "Mean test score, with its 95% confidence interval.", figure)
 
 
-def against_setting(task: Task, key: str) -> Drawing:
-    score, (figure, axes) = f"val_{task.metric}", canvas(task.label)
-    entries = [entry for entry in task.entries if entry.rank and key in entry.settings]
+def against_setting(benchmark: Benchmark, key: str) -> Drawing:
+    score, (figure, axes) = f"val_{benchmark.metric}", canvas(benchmark.label)
+    entries = [entry for entry in benchmark.entries if entry.rank and key in entry.settings]
     position = _lay_out(axes, list(dict.fromkeys(entry.settings[key] for entry in entries)))
     models = list(zip(group(entries, lambda entry: entry.name).items(), COLOURS, strict=False))
     for (_, own), colour in models:
@@ -38,7 +40,7 @@ def against_setting(task: Task, key: str) -> Drawing:
         if len(position) <= FEW_VALUES:
             best = dict(points)  # The last point at each value is the highest.
             axes.plot(list(best), list(best.values()), color=colour, linewidth=1)
-    axes.set(xlabel=key, ylabel=f"validation {METRIC_NAMES[task.metric]}, %")
+    axes.set(xlabel=key, ylabel=f"validation {METRIC_NAMES[benchmark.metric]}, %")
     legend(figure, [(short(name), colour) for (name, _), colour in models])
     return Drawing(key, f"Validation score against {key}: one point for each setting.", figure)
 
@@ -59,8 +61,8 @@ def _lay_out(axes: Axes, values: Sequence[str]) -> dict[str, float]:
     return position
 
 
-def by_degree(task: Task, series: Sequence[Series]) -> Drawing:
-    figure, axes = canvas(task.label)
+def by_degree(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
+    figure, axes = canvas(benchmark.label)
     runs = [run for each in series for run in each.entry.runs]
     lows = sorted({low for run in runs for low, _, _ in run.by_degree})
     for entry, _, colour in series:

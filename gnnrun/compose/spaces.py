@@ -5,13 +5,12 @@ import math
 from collections.abc import Sequence
 
 import yaml
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
+from gnnrun.compose.composer import Composer
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.compose import Composer, translated_errors
 
 MODEL_KEYS = {"model", "model._target_", "model.name", "experiment"}
 PROBLEM_KEYS = {  # They choose the data or the scored nodes, as do all of `split.*`.
@@ -28,9 +27,7 @@ def configured_params(config: DictConfig) -> list[str]:
 def search_space(composer: Composer, config: DictConfig, overrides: Sequence[str]) -> list[str]:
     """The model's ready space, less what the user fixed; none if the user gave one."""
     params = configured_params(config)
-    with translated_errors():
-        parser = OverridesParser.create(composer.hydra.config_loader)
-        given = {each.key_or_group: each for each in parser.parse_overrides([*params, *overrides])}
+    given = {each.key_or_group: each for each in composer.parse([*params, *overrides])}
     swept = {key: each for key, each in given.items() if each.is_sweep_override()}
     _require_one_problem(swept)
     _require_enough_settings(list(swept.values()), config.hydra.sweeper)

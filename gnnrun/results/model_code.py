@@ -1,19 +1,16 @@
-"""A model class of the user's own: checks before it trains, and that its code stays the same."""
+"""Keeping a copy of a user's model code with each job, and checking that it stays the same."""
 
-import inspect
 import uuid
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from gnnrun.config.schema import Config
-from gnnrun.config.training import NeighborSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
-from gnnrun.launch.local_modules import local_modules
 from gnnrun.named_classes import import_target
 from gnnrun.results import sources
+from gnnrun.results.local_modules import local_modules
 
 
 @dataclass(frozen=True)
@@ -23,24 +20,6 @@ class _Code:
     files: dict[str, Path]
     contents: dict[str, bytes]
     fingerprint: str
-
-
-def require_use_for(keys: Collection[str], config: Config) -> None:
-    """Refuse those of the command's `keys` that the class would not take."""
-    target = getattr(config.model, "_target_", None)
-    if target is None:
-        return
-    arguments = {"model.hidden": "hidden_channels"}
-    if not isinstance(config.sampler, NeighborSettings):  # Else it at least sets the hops.
-        arguments["model.layers"] = "num_layers"
-    for key, argument in arguments.items():
-        if key in keys:
-            parameters = inspect.signature(import_target(target, "model")).parameters
-            if argument not in parameters:
-                raise GnnrunError(
-                    f"{target} has no {argument} argument, so {key} has no effect. Its arguments "
-                    f"({', '.join(parameters)}) are set as model.NAME=VALUE."
-                )
 
 
 def keep_code(config: Config, folder: Path) -> str:

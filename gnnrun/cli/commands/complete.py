@@ -4,26 +4,27 @@ import contextlib
 import os
 import re
 import shlex
+from argparse import Namespace
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from gnnrun.cli import COMMANDS
+from gnnrun.cli.parsing import COMMANDS
+from gnnrun.compose.catalog import GROUPS, Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import quote_text
 from gnnrun.config.validation import REPLACED
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import GROUPS, Catalog
-from gnnrun.launch.compose import Composer, translated_errors
-from gnnrun.launch.layering import PRIMARY
-from gnnrun.launch.overrides import quote_text
 
 
-def shell_completion(words: Sequence[str]) -> None:
+def run(arguments: Namespace) -> int:
+    words = arguments.words
     if not any(word.startswith("query=") for word in words):
-        with translated_errors():
-            Composer(Catalog()).hydra.shell_completion(PRIMARY, list(words))
-        return
+        Composer(Catalog()).print_completion_script(words)
+        return 0
     with contextlib.suppress(GnnrunError, ValueError):  # A half-typed line has no completions.
         print("\n".join(_candidates(os.environ.get("COMP_LINE", ""))))
+    return 0
 
 
 def _candidates(line: str) -> list[str]:

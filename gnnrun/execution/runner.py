@@ -12,15 +12,16 @@ from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
+from gnnrun.data.splits import describe_split
 from gnnrun.errors import GnnrunError, MissingData, explain
-from gnnrun.launch.jobs import attach_data, config_of, write_job
-from gnnrun.launch.own_model import keep_code
-from gnnrun.launch.pool import Event, Pool, can_join
-from gnnrun.launch.tasks import Task, perform
+from gnnrun.execution.assignments import Assignment, perform
+from gnnrun.execution.pool import Event, Pool, can_join
 from gnnrun.machine import free_memory
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
-from gnnrun.results.records import Failure, Job, Progress, Result
+from gnnrun.results.model_code import keep_code
+from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result
+from gnnrun.results.reopening import config_of, require_same_data
 
 
 @dataclass
@@ -43,11 +44,13 @@ class _Open:
 
 
 class Runner:
-    """`changes` replace stored settings that say where and how fast a job runs."""
+    """`changes` are settings such as `device` and `workers`, which replace the stored ones."""
 
     def __init__(self, display: Display, changes: Mapping[str, Any] | None = None) -> None:
-        self.display, self.changes = display, dict(changes or {})
-        self.graphs, self.pool = GraphKeeper(), Pool()
+        self.display = display
+        self.changes = dict(changes or {})
+        self.graphs = GraphKeeper()
+        self.pool = Pool()
 
     def __enter__(self) -> Self:
         return self
@@ -64,9 +67,9 @@ class Runner:
         config = config_of(job, self.changes)
         devices = available_devices(config.device)
         self.display.notes("device=auto", device_notes(config.device))
-        encoding = folders.read_encoding(folder, job) if folder else None
-        graph = self.graphs.load(config.dataset, config, encoding)
-        attach_data(job, config, graph)
+        codebook = folders.read_codebook(folder, job) if folder else None
+        graph = self.graphs.load(config.dataset, config, codebook)
+        _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
             job.ignores_edge_weights = True
@@ -75,28 +78,29 @@ class Runner:
 
     def run(self, jobs: Mapping[Path, Job], prefix: str = "") -> list[Result]:
         states: dict[Path, _Open] = {}
-        results, labels = {}, _labels(jobs, prefix)
-        tasks: list[Task] = []
+        results = {}
+        labels = _labels(jobs, prefix)
+        assignments: list[Assignment] = []
         # Grouped by dataset, so that each process loads a graph once.
         ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))
         for folder in self.display.counting(ordered, "Preparing"):
             state = states[folder] = _Open(jobs[folder], _stored_result(folder))
             own = []
             try:
-                own = self.tasks(folder, state.job, labels[folder])
+                own = self._assign(folder, state.job, labels[folder])
             except (GnnrunError, OSError, MemoryError) as error:
                 message = explain(error) or str(error)
                 state.failures.append(Failure(None, message, isinstance(error, MissingData)))
                 self.display.failed(labels[folder], state.failures[-1])
-            tasks += own
+            assignments += own
             state.remaining = len(own)
             if not own:
                 results[folder] = state.close(folder)
 
-        with self.display.running(len(tasks)):
-            for task, event in self._events(tasks):
-                self.display.update(task.label, task.folder.seed, event)
-                folder, state = task.folder.job, states[task.folder.job]
+        with self.display.running(len(assignments)):
+            for assignment, event in self.perform_all(assignments):
+                self.display.update(assignment.label, assignment.folder.seed, event)
+                folder, state = assignment.folder.job, states[assignment.folder.job]
                 if isinstance(event, Failure):
                     state.failures.append(event)
                 if not isinstance(event, Progress):
@@ -105,7 +109,7 @@ class Runner:
                         results[folder] = state.close(folder)
         return [results[folder] for folder in jobs]
 
-    def tasks(self, folder: Path, job: Job, label: str) -> list[Task]:
+    def _assign(self, folder: Path, job: Job, label: str) -> list[Assignment]:
         seeds = [folders.SeedFolder(folder, seed) for seed in job.seeds]
         unfinished = [seed for seed in seeds if seed.read_run() is None]
         if not unfinished and job.invalid is None:
@@ -114,28 +118,63 @@ class Runner:
 
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
-        if graph.encoding:  # Before the job, which would say that the data has been read.
-            folders.write_record(folder / folders.ENCODING, graph.encoding)
-        write_job(folder, job)
+        if graph.codebook:  # Before the job, which would say that the data has been read.
+            folders.write_record(folder / folders.CODEBOOK, graph.codebook)
+        folders.write_job(folder, job)
         size = likely_bytes(config, graph)
         label += " (generated data)" if graph.generated else ""
         return [
-            Task(label, config, seed, graph.fingerprint, graph.encoding, job.threads, size, devices)
+            Assignment(
+                label, config, seed, graph.fingerprint, graph.codebook, job.threads, size, devices
+            )
             for seed in unfinished
         ]
 
-    def _events(self, tasks: Sequence[Task]) -> Iterator[Event]:
+    def perform_all(self, assignments: Sequence[Assignment]) -> Iterator[Event]:
+        """In worker processes if any two can run at once, and otherwise here."""
         memory = free_memory()
-        overlap = any(can_join(b, [a], memory) for a, b in itertools.pairwise(tasks))
-        if overlap and not any(_defined_in_this_process(task.config) for task in tasks):
+        overlap = any(can_join(b, [a], memory) for a, b in itertools.pairwise(assignments))
+        if overlap and not any(
+            _defined_in_this_process(assignment.config) for assignment in assignments
+        ):
             self.graphs.forget()
-            yield from self.pool.run(tasks)
+            yield from self.pool.run(assignments)
             return
-        for task in tasks:
-            report = partial(self.display.update, task.label, task.folder.seed)
-            outcome = perform(task, task.devices[0], self.graphs, report)
+        for assignment in assignments:
+            report = partial(self.display.update, assignment.label, assignment.folder.seed)
+            outcome = perform(assignment, assignment.devices[0], self.graphs, report)
             assert outcome is not None
-            yield task, outcome
+            yield assignment, outcome
+
+
+def require_device(jobs: Mapping[str, Job]) -> None:
+    """If every job asks for the same device and this machine lacks it, say so once."""
+    from gnnrun.training.devices import available_devices
+
+    devices = {job.config["device"] for job in jobs.values() if job.invalid is None}
+    if len(devices) == 1:
+        available_devices(devices.pop())
+
+
+def _attach_data(job: Job, config: Config, graph: Graph) -> None:
+    """Record what the job trains on or, if that is recorded, check that nothing has changed."""
+    from gnnrun.experiment import checked_split
+    from gnnrun.training.workload import threads_for
+
+    require_same_data(job, graph.fingerprint, graph.classes)
+    if not job.threads:
+        job.threads = threads_for(config, graph, checked_split(config, graph, 0))
+    if job.data is None:
+        job.data = DataInfo(
+            fingerprint=graph.fingerprint,
+            generated=graph.generated,
+            nodes=graph.num_nodes,
+            edges=graph.adjacency.nnz,
+            features=graph.num_features,
+            classes=graph.classes,
+            split=describe_split(graph, config.split),
+            encoded=bool(graph.codebook),
+        )
 
 
 def _stored_result(folder: Path) -> Result | None:

@@ -1,17 +1,37 @@
-"""What `gnnrun inspect` prints about a graph."""
+"""`gnnrun inspect`: how a graph was read, and its sizes, degrees, classes and split."""
+
+from argparse import Namespace
 
 import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import quote_text
 from gnnrun.config.datasets import Dataset
+from gnnrun.config.validation import parse_group, parse_session
 from gnnrun.data.graph import UNLABELLED, Graph, stored_values
-from gnnrun.data.splits import NodeSplit
-from gnnrun.report.console import cell, new_table, say
+from gnnrun.data.load import load_graph
+from gnnrun.data.splits import NodeSplit, describe_split, draw_split
+from gnnrun.report.console import cell, new_table, open_console, say
 from gnnrun.report.wording import split_sizes
 
 
-def print_inspection(
+def run(arguments: Namespace) -> int:
+
+    composed = Composer(Catalog(arguments.config_dir)).compose(quote_text(arguments.words))
+    session = parse_session(composed.settings)
+    dataset, split = (
+        parse_group(name, composed.settings, composed.typed) for name in ("dataset", "split")
+    )
+    graph = load_graph(dataset, session.data_dir, session.cache_dir)
+    nodes = draw_split(graph, split, session.seed)
+    _print_inspection(open_console(), dataset, graph, nodes, describe_split(graph, split))
+    return 0
+
+
+def _print_inspection(
     console: Console, dataset: Dataset, graph: Graph, split: NodeSplit, split_name: str
 ) -> None:
     say(console, f"{dataset.name} (generated)" if graph.generated else dataset.name, "bold")

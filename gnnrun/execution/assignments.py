@@ -1,4 +1,4 @@
-"""A task is one seed of one job. It runs the same way here and in a worker process."""
+"""An assignment is one seed of one job. It runs the same way here and in a worker process."""
 
 import time
 import traceback
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.config.schema import Config
-from gnnrun.data.graph import Encoding
+from gnnrun.data.graph import Codebook
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, explain
 from gnnrun.results.folders import SeedFolder
@@ -23,19 +23,19 @@ Outcome = Run | Failure
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Assignment:
     label: str
     config: Config
     folder: SeedFolder
     fingerprint: str
-    encoding: Encoding
+    codebook: Codebook
     threads: int
     likely_bytes: int
     devices: list[str]
 
 
 def perform(
-    task: Task,
+    assignment: Assignment,
     device: str,
     graphs: GraphKeeper,
     report: Callable[[Progress], None],
@@ -54,16 +54,22 @@ def perform(
             report(progress)
 
     try:
-        graph = graphs.load(task.config.dataset, task.config, task.encoding)
-        if graph.fingerprint != task.fingerprint:
+        graph = graphs.load(assignment.config.dataset, assignment.config, assignment.codebook)
+        if graph.fingerprint != assignment.fingerprint:
             raise GnnrunError(
                 "The dataset's files changed during the run. Restore them and resume."
             )
         return run_seed(
-            task.config, graph, task.folder, device, task.threads, report_sometimes, team or Team()
+            assignment.config,
+            graph,
+            assignment.folder,
+            device,
+            assignment.threads,
+            report_sometimes,
+            team or Team(),
         )
     except Exception as error:  # One seed's fault, or one in a user's model, spares the others.
-        return Failure(task.folder.seed, explain(error) or _trace(error))
+        return Failure(assignment.folder.seed, explain(error) or _trace(error))
 
 
 def _trace(error: Exception) -> str:

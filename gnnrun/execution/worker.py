@@ -1,4 +1,4 @@
-"""A worker process: takes tasks on standard input, and answers on standard output.
+"""A worker process: takes assignments on standard input, and answers on standard output.
 
 It is a plain subprocess, as `multiprocessing` would run the calling script again, or fork.
 """
@@ -38,12 +38,12 @@ def main() -> None:
     threading.Thread(target=listen, daemon=True).start()
     import gnnrun.experiment  # noqa: F401  # Load torch while the parent is still planning.
     from gnnrun.data.load import GraphKeeper
-    from gnnrun.launch.tasks import perform
+    from gnnrun.execution.assignments import perform
 
     graphs = GraphKeeper()
     while True:
-        task, device = pickle.loads(orders.get())
-        answer(perform(task, device, graphs, answer))
+        assignment, device = pickle.loads(orders.get())
+        answer(perform(assignment, device, graphs, answer))
 
 
 def _take_over_input() -> BinaryIO:

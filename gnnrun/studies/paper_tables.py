@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import as_typed
+from gnnrun.compose.planning import plan_job
 from gnnrun.config.keys import key_of, value_of
 from gnnrun.errors import GnnrunError, suggest
-from gnnrun.launch.compose import Composer
-from gnnrun.launch.jobs import plan_job
-from gnnrun.launch.overrides import as_typed
 from gnnrun.results.identity import affects_numbers, deciding_settings
 from gnnrun.results.records import Cell, Job, Published
 

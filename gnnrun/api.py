@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gnnrun.compose.catalog import GROUPS, Catalog
 from gnnrun.errors import GnnrunError
-from gnnrun.launch.catalog import GROUPS, Catalog
 from gnnrun.results.records import Result
 
 
@@ -25,11 +25,14 @@ def run(
     with its edges as they are, and is saved with the results. Raises `GnnrunError` for bad input
     or a failed run.
     """
+    # `import gnnrun` stays quick, as Hydra and SciPy load only here.
+    from gnnrun.compose.composer import Composer
+    from gnnrun.compose.overrides import quote_text
     from gnnrun.config.keys import key_of
-    from gnnrun.launch.compose import Composer
-    from gnnrun.launch.overrides import quote_text
-    from gnnrun.launch.sessions import run_one
+    from gnnrun.data.readers.pyg import to_arrays
+    from gnnrun.execution.runner import Runner
     from gnnrun.report.progress import Display
+    from gnnrun.studies.single import plan_single, start_single
 
     words: list[str] = []
     for item in (*overrides, settings):
@@ -45,7 +48,9 @@ def run(
         words = ["dataset=npz", "dataset.path=graph.npz", "dataset.undirected=false", *words]
 
     composer = Composer(Catalog([Path(config_dir)] if config_dir else []))
-    result = run_one(composer, quote_text(words), Display(quiet), data)
+    job, destination = plan_single(composer, quote_text(words))
+    with Runner(Display(quiet)) as runner:
+        result = start_single(job, destination, runner, None if data is None else to_arrays(data))
     if result.failures:
         raise GnnrunError(f"{result.failures[0].message}\nWhat finished is in {result.folder}.")
     return result

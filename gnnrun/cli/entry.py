@@ -1,17 +1,17 @@
 """The `gnnrun` command: parses, dispatches, and turns our errors into one message."""
 
-import argparse
+import importlib
 import io
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
 
-from gnnrun import __version__
-from gnnrun.errors import GnnrunError, explain, suggest
+from gnnrun.cli.parsing import parse
+from gnnrun.errors import explain
+from gnnrun.machine import tune_process
+from gnnrun.version import __version__
 
-COMMANDS = ("reproduce", "resume", "report", "predict", "inspect", "list")
 HELP = """\
 gnnrun: node classification with graph neural networks
 
@@ -31,7 +31,7 @@ Commands
   gnnrun resume DIR                      finish a run, sweep or table
   gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
-                                         dataset.nodes=FILE dataset.edges=FILE for a new graph
+                                         new_nodes=FILE new_edges=FILE to add to the graph
 
 Common settings (KEY=VALUE)
   seed  runs  workers  device  data_dir  split  sampler  stopping  hydra.run.dir
@@ -47,39 +47,8 @@ Options
 """
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise GnnrunError(f"{message}. Settings are written KEY=VALUE; see gnnrun --help.")
-
-
 class _Terminated(KeyboardInterrupt):
     pass
-
-
-def parse(argv: list[str]) -> argparse.Namespace:
-    parser = _Parser(add_help=False, allow_abbrev=False)
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("-h", "--help", action="store_true")
-    parser.add_argument("--version", action="store_true")
-    parser.add_argument("-m", "--multirun", action="store_true")
-    parser.add_argument("-c", "--cfg", action="store_true")
-    parser.add_argument("-cd", "--config-dir", action="append", type=Path, default=[])
-    parser.add_argument("-sc", "--shell-completion", action="store_true")
-    parser.add_argument("--trust-code", action="store_true")
-    arguments = parser.parse_intermixed_args(argv)
-    if arguments.cfg and "job" in arguments.words:  # Hydra spells it `--cfg job`.
-        arguments.words.remove("job")
-    arguments.command = "train"
-    if arguments.words and not any(sign in arguments.words[0] for sign in "=~"):
-        arguments.command = arguments.words.pop(0)
-        if arguments.command not in COMMANDS:
-            hint = suggest(arguments.command, COMMANDS)
-            if arguments.command in ("train", "run", "fit"):
-                hint = "Training needs no command: gnnrun model=gcn dataset=cora"
-            raise GnnrunError(f"{arguments.command} is neither a command nor KEY=VALUE. {hint}")
-        if (arguments.multirun or arguments.cfg) and not arguments.help:
-            parser.error(f"gnnrun {arguments.command} takes neither -m nor --cfg")
-    return arguments
 
 
 def dispatch(argv: list[str]) -> int:
@@ -87,11 +56,10 @@ def dispatch(argv: list[str]) -> int:
     if arguments.help or arguments.version:
         print(HELP if arguments.help else f"gnnrun {__version__}\n", end="")
         return 0
-    from gnnrun import commands
-
-    if arguments.shell_completion:
-        return commands.complete(arguments)
-    return getattr(commands, f"{arguments.command}_command")(arguments)
+    tune_process()
+    # Only the chosen command is imported, as most need neither Hydra nor torch.
+    name = "complete" if arguments.shell_completion else arguments.command
+    return importlib.import_module(f"gnnrun.cli.commands.{name}").run(arguments)
 
 
 def main() -> NoReturn:
@@ -101,7 +69,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, terminate)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # A narrow encoding must not cost a result.
+            stream.reconfigure(errors="replace")  # A narrow character set must not cost a result.
     try:
         status = dispatch(sys.argv[1:])
     except KeyboardInterrupt as interrupt:
@@ -112,7 +80,7 @@ def main() -> NoReturn:
     except Exception as error:
         if (message := explain(error)) is None or os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise
-        from gnnrun.report.console import open_console, say
+        from gnnrun.report.console import open_console, say  # Loads rich.
 
         say(open_console(stderr=True), f"Error: {message}", "red")
         status = 1

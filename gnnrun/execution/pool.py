@@ -1,4 +1,4 @@
-"""Runs tasks in worker processes, without asking for more cores, GPUs or memory than there are."""
+"""Runs assignments in worker processes, within the cores, GPUs and memory that there are."""
 
 import contextlib
 import os
@@ -10,11 +10,11 @@ import threading
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
-from gnnrun.launch.tasks import Outcome, Task
+from gnnrun.execution.assignments import Assignment, Outcome
 from gnnrun.machine import cores, free_memory
 from gnnrun.results.records import Failure, Progress
 
-Event = tuple[Task, Progress | Outcome]
+Event = tuple[Assignment, Progress | Outcome]
 Inbox = queue.SimpleQueue[tuple["Worker", Progress | Outcome | None]]  # None: the worker has ended.
 
 
@@ -23,7 +23,7 @@ class Worker:
         # It finds the modules that we find, and no others.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gnnrun.launch.worker"],
+            [sys.executable, "-P", "-m", "gnnrun.execution.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -31,11 +31,11 @@ class Worker:
         self.messages = messages
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def send(self, task: Task, device: str) -> None:
+    def send(self, assignment: Assignment, device: str) -> None:
         assert self.process.stdin is not None
         with contextlib.suppress(OSError):  # If it has died, `_listen` says so.
             # Wrapped as bytes, so that reading it imports nothing on the worker's listener.
-            pickle.dump(pickle.dumps((task, device)), self.process.stdin)
+            pickle.dump(pickle.dumps((assignment, device)), self.process.stdin)
             self.process.stdin.flush()
 
     def stop(self) -> int:
@@ -59,10 +59,10 @@ class Pool:
     def __init__(self) -> None:
         self._messages: Inbox = queue.SimpleQueue()
         self._idle: list[Worker] = []
-        self._busy: dict[Worker, tuple[Task, str]] = {}
+        self._busy: dict[Worker, tuple[Assignment, str]] = {}
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[Event]:
-        waiting, memory = deque(tasks), free_memory()
+    def run(self, assignments: Sequence[Assignment]) -> Iterator[Event]:
+        waiting, memory = deque(assignments), free_memory()
         while waiting or self._busy:
             while waiting and can_join(waiting[0], self._running(), memory):
                 self._start(waiting.popleft())
@@ -73,45 +73,48 @@ class Pool:
             if worker not in self._busy:
                 self._idle = [other for other in self._idle if other is not worker]  # It died idle.
                 continue
-            task, _ = self._busy[worker]
+            assignment, _ = self._busy[worker]
             if not isinstance(message, Progress):
                 del self._busy[worker]
                 if message is not None:
                     self._idle.append(worker)
-            yield task, _death_notice(task, worker.stop()) if message is None else message
+            yield (
+                assignment,
+                _death_notice(assignment, worker.stop()) if message is None else message,
+            )
 
     def close(self) -> None:
         for worker in [*self._idle, *self._busy]:
             worker.stop()
         self._idle, self._busy = [], {}
 
-    def _running(self) -> list[Task]:
-        return [task for task, _ in self._busy.values()]
+    def _running(self) -> list[Assignment]:
+        return [assignment for assignment, _ in self._busy.values()]
 
-    def _start(self, task: Task) -> None:
+    def _start(self, assignment: Assignment) -> None:
         load = Counter(device for _, device in self._busy.values())
-        device = min(task.devices, key=lambda name: load[name])
+        device = min(assignment.devices, key=lambda name: load[name])
         worker = self._idle.pop() if self._idle else Worker(self._messages)
-        self._busy[worker] = task, device
-        worker.send(task, device)
+        self._busy[worker] = assignment, device
+        worker.send(assignment, device)
 
 
-def can_join(task: Task, running: Sequence[Task], memory: int) -> bool:
+def can_join(assignment: Assignment, running: Sequence[Assignment], memory: int) -> bool:
     if not running:
         return True
-    together = [*running, task]
-    if task.config.workers != "auto":
-        return len(together) <= task.config.workers
+    together = [*running, assignment]
+    if assignment.config.workers != "auto":
+        return len(together) <= assignment.config.workers
     if sum(each.likely_bytes for each in together) > memory:
         return False
-    if task.devices != ["cpu"]:
-        return len(together) <= len(task.devices)
+    if assignment.devices != ["cpu"]:
+        return len(together) <= len(assignment.devices)
     return sum(each.threads for each in together) <= cores()
 
 
-def _death_notice(task: Task, status: int) -> Failure:
+def _death_notice(assignment: Assignment, status: int) -> Failure:
     return Failure(
-        task.folder.seed,
+        assignment.folder.seed,
         f"The worker process died (status {status}), perhaps killed for lack of memory. "
         "Resume with workers=1.",
     )

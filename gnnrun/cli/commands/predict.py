@@ -1,0 +1,17 @@
+"""`gnnrun predict DIR`: one row for each node."""
+
+from argparse import Namespace
+
+from gnnrun.cli.parsing import folders_and_settings
+from gnnrun.predict.command import DATA_KEYS, predict
+from gnnrun.report.console import open_console
+from gnnrun.results.identity import PLACEMENT_KEYS
+
+
+def run(arguments: Namespace) -> int:
+
+    placement = [key for key in PLACEMENT_KEYS if key != "workers"]
+    keys = ["out", "embeddings", *placement, *DATA_KEYS]
+    (folder,), settings = folders_and_settings(arguments, keys, several=False)
+    predict(folder, settings, arguments.trust_code, open_console())
+    return 0

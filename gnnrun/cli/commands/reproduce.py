@@ -1,0 +1,25 @@
+"""`gnnrun reproduce NAME`: a paper's table beside the published one."""
+
+from argparse import Namespace
+
+from gnnrun.cli.endings import show_sweep
+from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.overrides import quote_text
+from gnnrun.errors import GnnrunError, suggest
+from gnnrun.report.progress import Display
+from gnnrun.studies.grid import Grid
+from gnnrun.studies.paper_tables import plan_table
+from gnnrun.studies.study import start
+
+
+def run(arguments: Namespace) -> int:
+
+    catalog = Catalog(arguments.config_dir)
+    if not arguments.words or "=" in arguments.words[0]:
+        raise GnnrunError(f"Name the table to reproduce. {suggest('', catalog.options('table'))}")
+    composer = Composer(catalog)
+    overrides = quote_text(arguments.words[1:])
+    jobs = plan_table(composer, arguments.words[0], overrides)
+    placement = [override for override in overrides if override.startswith("hydra.")]
+    return show_sweep(*start(Grid(jobs), composer.sweep_destination(placement), Display()))

@@ -1,0 +1,36 @@
+"""What a command that trains prints when it ends, and its exit status."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gnnrun.report.build import publish
+from gnnrun.report.console import open_console, say
+from gnnrun.report.summary import print_summary
+from gnnrun.results.folders import read_sweep
+from gnnrun.results.records import Result
+
+
+def show_run(result: Result | None) -> int:
+    if result is None:  # Under torchrun, only the leading process has one.
+        return 0
+
+    console = open_console()
+    if result.runs:
+        print_summary(console, result)
+        say(console, f"Results: {result.folder}")
+    if result.runs and not result.complete:
+        failed = f"{len(result.seeds) - len(result.runs)} of {len(result.seeds)} runs"
+        say(console, f"{failed} failed, and these scores leave them out.", "red")
+    return 0 if result.complete else 1
+
+
+def show_sweep(folder: Path, results: Sequence[Result]) -> int:
+
+    publish(results, folder, open_console())
+    if read_sweep(folder).search is not None:  # A search is expected to try settings that fail.
+        is_over = (folder / "optimization_results.yaml").exists()  # The sweeper's last act.
+    else:  # A paper's table may leave out the cells whose data is missing.
+        is_over = all(
+            r.complete or (r.cell and r.failures and r.failures[0].missing_data) for r in results
+        )
+    return 0 if is_over and any(result.complete for result in results) else 1

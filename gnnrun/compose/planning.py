@@ -1,0 +1,95 @@
+"""Composed settings -> the record of a job. Nothing is loaded or written."""
+
+import inspect
+import platform
+from collections.abc import Collection, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from gnnrun.compose.composer import Composed, Composer
+from gnnrun.config.schema import Config
+from gnnrun.config.training import NeighborSettings
+from gnnrun.config.validation import parse_config, to_settings
+from gnnrun.errors import GnnrunError
+from gnnrun.named_classes import import_target
+from gnnrun.report.progress import Display
+from gnnrun.results.records import FORMAT, Job
+from gnnrun.version import __version__
+
+TRAINING_GROUPS = ("optimizer", "scheduler", "stopping", "trainer", "logger")
+
+
+def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = False) -> Job:
+    """A job of a sweep records why its config is invalid, so that the other jobs can go on."""
+    choices = composed.choices
+    job = Job(
+        format=FORMAT,
+        model=choices["model"],
+        dataset=choices["dataset"],
+        overrides=composed.overrides,
+        config_dirs=[str(folder.absolute()) for folder in config_dirs],
+        seeds=[],
+        metric="acc",
+        tested_with_val_labels=False,
+    )
+    try:
+        config = parse_config(composed.settings, composed.typed)
+        _require_use_for(composed.typed, config)
+    except GnnrunError as error:
+        if not in_sweep:
+            raise
+        job.invalid = str(error)
+        return job
+    unused = [key for key in composed.typed if key.partition(".")[0] in TRAINING_GROUPS]
+    unused = [key for key in unused if key not in ("trainer.threads", "stopping.monitor")]
+    if unused and not config.model.trains and not in_sweep:  # In a sweep they are for the others.
+        raise GnnrunError(
+            f"model={job.model} does not train, so {unused[0]} has no effect. Remove it."
+        )
+
+    if job.dataset in ("csv", "npz", "pyg"):
+        job.dataset = config.dataset.name
+    if job.model == "pyg":
+        job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
+    job.seeds, job.metric, job.config = list(config.seeds), config.metric, to_settings(config)
+    job.tested_with_val_labels = config.model.tests_with_val_labels
+    job.versions = _versions()
+    return job
+
+
+def plan_grid(composer: Composer, overrides: Sequence[str], display: Display) -> dict[str, Job]:
+    """The jobs of a sweep, by subfolder."""
+    jobs = {}
+    for number, own in enumerate(display.counting(composer.expand(overrides), "Planning")):
+        composed, subfolder = composer.compose_in_sweep(own, number)
+        if subfolder in jobs:
+            raise GnnrunError(
+                f"hydra.sweep.subdir gives two jobs the folder {subfolder}. Make it differ."
+            )
+        jobs[subfolder] = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
+    return jobs
+
+
+def _require_use_for(keys: Collection[str], config: Config) -> None:
+    """Refuse those of the command's `keys` that a user's model class would not take."""
+    target = getattr(config.model, "_target_", None)
+    if target is None:
+        return
+    arguments = {"model.hidden": "hidden_channels"}
+    if not isinstance(config.sampler, NeighborSettings):  # Else it at least sets the hops.
+        arguments["model.layers"] = "num_layers"
+    for key, argument in arguments.items():
+        if key in keys:
+            parameters = inspect.signature(import_target(target, "model")).parameters
+            if argument not in parameters:
+                raise GnnrunError(
+                    f"{target} has no {argument} argument, so {key} has no effect. Its arguments "
+                    f"({', '.join(parameters)}) are set as model.NAME=VALUE."
+                )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("torch", "numpy", "numba", "torch-geometric")}
+    return {"gnnrun": __version__, "python": platform.python_version(), **libraries}

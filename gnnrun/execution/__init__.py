@@ -1,0 +1,1 @@
+"""Jobs -> finished folders, in this process, in workers or under torchrun."""

@@ -1,0 +1,47 @@
+"""A job that starts late reads its data as its sweep's earlier jobs did, whatever the defaults
+are by then. Otherwise a sweep that is resumed by a later release would compare unlike things."""
+
+import contextlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from gnnrun.config.keys import key_of
+from gnnrun.results import folders
+from gnnrun.results.records import Job
+
+DATA_GROUPS = ("dataset", "split")
+
+
+def follow_started_jobs(jobs: Mapping[Path, Job]) -> None:
+    """For a grid, whose jobs all have their settings stored."""
+
+    def data_settings(job: Job) -> str:
+        return repr([job.config.get(group) for group in DATA_GROUPS])
+
+    started = {data_settings(job): folder for folder, job in jobs.items() if job.data}
+    for folder, job in jobs.items():
+        if job.data is None and (earlier := started.get(data_settings(job))):
+            _read_alike(job, folder, jobs[earlier], earlier)
+
+
+def follow_earlier_trial(job: Job, folder: Path) -> None:
+    """For a search, whose trials are composed as they are drawn."""
+    for path in folder.parent.glob(f"*/{folders.JOB}"):
+        with contextlib.suppress(folders.Damaged):
+            earlier = folders.read_job(path.parent)
+            if job.invalid is None and earlier.data is not None:
+                alike = [g for g in DATA_GROUPS if _typed(job, g) == _typed(earlier, g)]
+                job.config |= {group: earlier.config[group] for group in alike}
+                if len(alike) == len(DATA_GROUPS):
+                    _read_alike(job, folder, earlier, path.parent)
+                return
+
+
+def _typed(job: Job, group: str) -> set[str]:
+    return {each for each in job.overrides if key_of(each).partition(".")[0] == group}
+
+
+def _read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:
+    if codebook := folders.read_codebook(earlier_folder, earlier):
+        folders.write_record(folder / folders.CODEBOOK, codebook)
+    job.data = earlier.data
