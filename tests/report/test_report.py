@@ -188,6 +188,6 @@ def test_a_damaged_result_is_rebuilt_and_a_newer_one_refused(cli):
         content.replace('"format": 1', '"format": 3').replace('"format": 2', '"format": 3')
     )
     for name in ("report", "resume", "predict"):
-        with pytest.raises(GnnrunError, match=r"format 2, from a newer gnnrun"):
+        with pytest.raises(GnnrunError, match=r"format 3, from a newer gnnrun"):
             cli(name, "run")
     assert '"format": 3' in path.read_text()

@@ -9,7 +9,7 @@ from helpers import load, result_in
 @pytest.mark.parametrize(
     "overrides",
     [
-        "dataset=csv dataset.nodes={}/air_routes/air-routes-latest-nodes.csv dataset.edges={}/air_routes/air-routes-latest-edges.csv dataset.label=country:string",  # noqa: E501
+        "dataset=csv dataset.nodes={}/air_routes/air-routes-latest-nodes.csv dataset.edges={}/air_routes/air-routes-latest-edges.csv dataset.label=country:string dataset.unlabelled=[]",  # noqa: E501
         "dataset=csv dataset.nodes={}/airports/labels-usa-airports.txt dataset.edges={}/airports/usa-airports.edgelist dataset.label=label",  # noqa: E501
         "dataset=csv dataset.nodes={}/lastfm_asia/lastfm_asia_target.csv dataset.edges={}/lastfm_asia/lastfm_asia_edges.csv dataset.label=target",  # noqa: E501
         "dataset=linqs dataset.path={}/linqs_cora",

@@ -75,7 +75,8 @@ def test_later_trials_of_a_search_of_format_1_keep_its_splits(cli):
     shutil.rmtree("sweep/1")
     for path in map(Path, ("sweep/sweep.json", "sweep/0/job.json", "sweep/0/result.json")):
         record = json.loads(path.read_text()) | {"format": 1}
-        record.get("search", record.get("overrides")).remove("split.redraw_test=true")
+        words = record.get("search") or record["overrides"]
+        words[:] = [word for word in words if not word.startswith("split.")]
         record.get("config", {})["split"] = {"name": "auto"}
         path.write_text(json.dumps(record))
     cli("resume", "sweep")

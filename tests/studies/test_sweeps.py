@@ -132,7 +132,7 @@ def test_every_step_before_training_shows_progress(cli, monkeypatch):
 
 @pytest.mark.parametrize("model", sorted(set(Catalog().options("space")) - {"default"}))
 def test_each_models_search_space(model, cli, monkeypatch):
-    monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: None)
+    monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: Path("report.html"))
     words = [word for word in TINY if model != "label_prop" or "trainer" not in word]
     cli(
         "-m",

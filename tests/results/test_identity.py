@@ -40,7 +40,7 @@ PACKAGE = {
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: None)
+    monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: Path("report.html"))
     yield
     forget_modules()
 
