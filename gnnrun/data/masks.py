@@ -12,7 +12,7 @@ HELD_OUT = 0.2
 ROLE_NAMES = {TRAIN: "training", VAL: "validation", TEST: "test"}
 ROLE_WORDS = {
     **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), VAL),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), VAL),
     **dict.fromkeys(("test", "testing"), TEST),
 }
 _KINDS = "masks?|idx|index|indices|ids?|nodes|set|split|flag"

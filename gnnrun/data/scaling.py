@@ -15,7 +15,7 @@ Scaling = dict[str, Any]  # Either `centre`, `scale` and `limit`, or `knots` and
 FEWEST_TO_RANK, MOST_KNOTS, FITTED_ROWS = 20, 100, 200_000
 LIMIT = 10.0  # A scaled value is cut off here, or at the largest that was fitted.
 # The sizes at which a column of a matrix is scaled. Counts of words reach about 100.
-LARGE, LARGE_COUNT, HUGE, TINY, UNEVEN = 10, 50, 300, 0.001, 100
+LARGE, LARGE_COUNT, HUGE, TINY, FLAT, UNEVEN = 10, 50, 300, 0.001, 0.005, 100
 
 
 def fit_scaling(values: np.ndarray) -> Scaling:
@@ -96,7 +96,7 @@ def fit_matrix(matrix: Matrix) -> list[Scaling]:
     is_flag = (sums == filled) & (squares == filled)
     is_measured = (2 * filled >= len(rows)) & ~is_flag & (spread > 1e-6 * size)
     is_large = (size > np.where(is_measured, LARGE, LARGE_COUNT)) | (largest > HUGE)
-    out_of_range = is_large | ((largest > 0) & (largest < TINY))
+    out_of_range = is_large | ((largest > 0) & (largest < TINY)) | (is_measured & (spread < FLAT))
     uneven = is_measured.any() and size.max() > UNEVEN * spread[is_measured].min()
     if not uneven and not out_of_range.any():
         return []

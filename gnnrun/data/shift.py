@@ -5,6 +5,7 @@ serves them all: the shift is the largest share of rows that has moved.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,8 @@ class Shift:
 
 def measure_numbers(values: np.ndarray) -> Measures:
     """Gaps and zeros are measured apart, so that they do not hide a change of unit."""
+    if not len(values):
+        return {}
     is_gap, is_zero = np.isnan(values), values == 0
     return {
         "empty cells": _shares(len(values), [is_gap.mean()]),
@@ -80,14 +83,14 @@ def _quantiles(values: np.ndarray) -> Measure:
     return {"rows": len(values), "quantiles": [float(f"{value:.6g}") for value in found]}
 
 
-def find_shifts(trained: Profile, new: Profile) -> list[Shift]:
-    """The worst shift of each column that has a notable one."""
+def find_shifts(trained: Profile, profiles: Sequence[Profile]) -> list[Shift]:
+    """The worst shift of each column that has a notable one in any of the `profiles`."""
     tests = sum(map(len, trained.values())) * COMMONEST
     shifts = []
-    for column, measures in new.items():
+    for column, measures in trained.items():
         found = []
-        for what, after in measures.items():
-            before = trained.get(column, {}).get(what)
+        for what, after in (pair for each in profiles for pair in each.get(column, {}).items()):
+            before = measures.get(what)
             if before is None or not before["rows"] or not after["rows"]:
                 continue
             size, detail = _distance(before, after)

@@ -147,7 +147,9 @@ def _shift_notes(target: Target, config: Config, allow_shift: str | None) -> lis
         if not (places := matching(name.strip(), columns)):
             raise GnnrunError(f"allow_shift: no column {name} is tested. {suggest(name, columns)}")
         allowed |= {columns[place] for place in places}
-    shifts = find_shifts(target.trained_profile, target.graph.codebook["profile"])
+    codebook = target.graph.codebook
+    profiles = [codebook[key] for key in ("profile", "new_profile") if key in codebook]
+    shifts = find_shifts(target.trained_profile, profiles)
     if stopping := [each for each in shifts if each.is_large and each.column not in allowed]:
         found = "; ".join(f"{each.column} has {each.description}" for each in stopping)
         names = ",".join([*sorted(allowed), *(each.column for each in stopping)])

@@ -82,7 +82,9 @@ def other_graph(folder: Path, result: Result, stored: Config, config: Config) ->
         codebook = trained.codebook
     except (GnnrunError, OSError):
         notes.append("The training files have changed or gone, so no node is scored as new.")
-    graph, other_classes = read_replacement(dataset, codebook)
+    graph, other_classes = read_replacement(
+        dataset, codebook, trained.node_ids if trained else None
+    )
     nodes = np.flatnonzero(graph.labels != UNLABELLED)
     if not len(nodes) and config.spreads_labels:
         raise GnnrunError(

@@ -48,7 +48,7 @@ def complete_codebook(stored: Record, reader: str, classes: list[str]) -> Record
     codebook = stored | {"matrix": [], "weight_unit": 1}
     if reader != "csv":
         return codebook | {"masks": ["train_masks", "val_masks", "test_masks"]}
-    additions = {"number": {"limit": None}, "category": {"merges": True}}
+    additions = {"number": {"limit": None, "date": None}, "category": {"merges": True}}
     columns = [column | additions.get(column["kind"], {}) for column in stored["columns"]]
     reading = {"classes": classes, "merges_classes": True, "decimal": "point", "edge_list": True}
     return codebook | reading | {"columns": columns}

@@ -53,6 +53,11 @@ def test_far_values_do_not_erase_a_feature(spoil, source):
     assert ordinary.std() > 0.25 and abs(dense(features)).max() < 5
 
 
+def test_a_matrix_of_tiny_values_is_scaled():
+    x = 0.001 * np.c_[noise(0), noise(1)]
+    assert load(*save_graph(N, node_features=x)).features.std() == pytest.approx(1)
+
+
 def test_a_matrix_of_uneven_columns_trains_properly(cli):
     rng = np.random.default_rng(0)
     flags = (np.eye(3)[LABELS] + rng.random((N, 3)) > 0.9).astype(float)
@@ -134,6 +139,8 @@ COPIES = {
     "score": LABELS + 0.1 * noise(),
     "with slips": np.where(np.arange(N) % 100 == 0, 11, LABELS + 10),
     "one class": (LABELS == 2).astype(int),
+    "mostly filled": np.where(np.arange(N) % 7 == 0, "", LABELS.astype(str)),
+    "filled for one class": np.where(LABELS == 1, np.array([*"pqrs"])[np.arange(N) % 4], ""),
 }
 
 
@@ -154,6 +161,14 @@ def test_a_telling_column_is_used_if_filled_and_otherwise_asked_about(copy):
     with pytest.raises(GnnrunError, match=r"dataset.ignore=\[copy\].*dataset.keep=\[copy\]"):
         from_frame(x=noise(1), copy=copy)
     assert from_frame("dataset.keep=[copy]", x=noise(1), copy=copy).num_features > 1
+
+
+def test_a_copy_of_a_rare_class_and_a_half_empty_placeholder():
+    rare = (np.arange(N) % 20 == 0).astype(int).astype(str)
+    labels = np.where(WANTED, "", rare)
+    assert from_frame(labels=labels, x=noise(), copy=labels).num_features == 1
+    cells = np.where(WANTED, np.array(["0", ""])[np.arange(N) % 4 // 3], PARTLY_LABELLED)
+    assert from_frame(labels=PARTLY_LABELLED, x=noise(), copy=cells).num_features == 1
 
 
 def test_a_good_feature_is_no_leak_and_test_labels_are_not_consulted():

@@ -152,10 +152,32 @@ def test_large_shifts_stop_and_fresh_samples_do_not(cli):
         with pytest.raises(GnnrunError, match=rf"{column} has a shift .*allow_shift=\[{column}\]"):
             cli("predict", "run", *ADDED)
         assert f"{column}: a shift" in cli("predict", "run", *ADDED, f"allow_shift=[{column}]")
+        with pytest.raises(GnnrunError, match=f"{column} has a shift"):
+            cli("predict", "run", *REPLACED)
     save(old, people(400, 3000).eval("income = income + 5"))
     assert "income: a shift" in cli("predict", "run", *ADDED)
     save(old, new[:20].eval("income = income * 100"))  # Too few rows to stop for.
     assert "income: a shift" in cli("predict", "run", *ADDED)
+
+
+def test_a_column_keeps_its_unit_and_its_order_of_day_and_month(cli):
+    old, new = (
+        each.assign(income=each.income.astype(str) + " kg", day=each.day.dt.strftime("%d/%m/%Y"))
+        for each in (people(0, 100), people(100, 2))
+    )
+    save(old, new)
+    cli(*CSV, *QUICK)
+    cli("predict", "run", *ADDED, "out=added.csv")  # 10/04/2020 and 11/04/2020.
+    cli("predict", "run", *REPLACED, "out=whole.csv")
+    np.testing.assert_allclose(read("added.csv").p_a, read("whole.csv").p_a, atol=1e-6)
+    for change, message in [
+        ({"income": "70.5 lb"}, "the unit is lb, and in training it was kg"),
+        ({"day": 45000}, "day must hold dates"),
+        ({"tip": "2024-01-03"}, "tip must hold numbers"),
+    ]:
+        save(old, new.assign(**change))
+        with pytest.raises(GnnrunError, match=message):
+            cli("predict", "run", *ADDED)
 
 
 def test_text_joins_back_and_only_formulas_are_escaped(cli):

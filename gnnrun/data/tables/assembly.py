@@ -63,7 +63,7 @@ def open_tables(dataset: TableDataset, trained_id: str | None, checked: bool) ->
         count = count_nodes(nodes, edges)
         has_labels = trained_id is None or matching(dataset.label, nodes.names)
         label = nodes.column(dataset.label, "dataset.label") if has_labels else None
-        yield Tables(nodes, edges, count, find_id(nodes, edges, dataset, label), label)
+        yield Tables(nodes, edges, count, find_id(nodes, edges, dataset, label, trained_id), label)
 
 
 def fit_tables(dataset: TableDataset) -> Graph:
@@ -134,13 +134,22 @@ def stored_edges(
 
 
 def apply_codebook(
-    tables: Tables, dataset: TableDataset, codebook: Codebook, labels: np.ndarray, edges: EdgeList
+    tables: Tables,
+    dataset: TableDataset,
+    codebook: Codebook,
+    labels: np.ndarray,
+    edges: EdgeList,
+    new_rows: np.ndarray | None = None,
 ) -> Graph:
+    """If only some rows are new, the codebook gains a profile of those `new_rows` alone."""
     columns, decimal = codebook["columns"], codebook["decimal"]
     features = reuse_features(tables.nodes, tables.others, columns, dataset.decimal, decimal)
     matrix = read_matrix(dataset.features, tables.count)
     if any(each["column"] >= matrix.shape[1] for each in codebook["matrix"]):
         raise GnnrunError(f"{dataset.features} has fewer columns than in training. Check it.")
+    if new_rows is not None and 0 < len(new_rows) < tables.count:
+        theirs = [feature.of_rows(new_rows) for feature in features]
+        codebook = codebook | {"new_profile": _encode(theirs, matrix[new_rows], codebook)[1]}
     return _assemble(tables, labels, None, features, matrix, edges, codebook)
 
 
@@ -167,19 +176,9 @@ def _assemble(
     edges: EdgeList,
     codebook: Codebook,
 ) -> Graph:
-    blocks, profile, notes = [], {}, []
-    for feature in features:
-        if feature.encoder["kind"] not in encoders.LEFT_OUT:
-            block, measures = encoders.encode(feature.encoder, feature.values)
-            blocks.append(block)
-            if not feature.is_date:  # New data is expected to be later.
-                profile[feature.encoder["name"]] = measures
-    if matrix.shape[1]:
-        blocks.append(scaling.scaled_matrix(codebook["matrix"], matrix))
-        profile[MATRIX] = shift.measure_matrix(matrix)
-        notes = [
-            f"dataset.features: {scaling.matrix_treatment(codebook['matrix'], matrix.shape[1])}"
-        ]
+    blocks, profile = _encode(features, matrix, codebook)
+    treatment = scaling.matrix_treatment(codebook["matrix"], matrix.shape[1])
+    notes = [f"dataset.features: {treatment}"] if matrix.shape[1] else []
     weights = None if edges.weights is None else edges.weights / codebook["weight_unit"]
     return Graph(
         features=_side_by_side(blocks, tables.count),
@@ -192,6 +191,22 @@ def _assemble(
         notes=[*notes, *edges.notes],
         codebook=codebook | {"profile": profile | edges.profile},
     )
+
+
+def _encode(
+    features: Sequence[Feature], matrix: Matrix, codebook: Codebook
+) -> tuple[list[Matrix], shift.Profile]:
+    blocks, profile = [], {}
+    for feature in features:
+        if feature.encoder["kind"] not in encoders.LEFT_OUT:
+            block, measures = encoders.encode(feature.encoder, feature.values)
+            blocks.append(block)
+            if not feature.is_date:  # New data is expected to be later.
+                profile[feature.encoder["name"]] = measures
+    if matrix.shape[1]:
+        blocks.append(scaling.scaled_matrix(codebook["matrix"], matrix))
+        profile[MATRIX] = shift.measure_matrix(matrix)
+    return blocks, profile
 
 
 def _with_notes(graph: Graph, tables: Tables, dataset: TableDataset, notes: list[str]) -> Graph:

@@ -1,4 +1,4 @@
-"""A column of dates -> seconds."""
+"""A column of dates or times -> seconds."""
 
 import re
 
@@ -20,26 +20,33 @@ DAY_FIRST = (
 )
 MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
 TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-MAY_BE_DATE = re.compile(r"\d{1,4}[-/. ]\w+[-/. ]\d|[A-Za-z]+ \d+, \d{4}")
+MAY_BE_DATE = re.compile(r"\d{4}[-/]|\d+[-/]\w+[-/]\d|\w+[. ]\w+,?[. ]\d{4}|\d\d?:\d\d")
 MOSTLY = 0.9  # Where this share of the cells are dates, the others are mistakes.
+READINGS = {
+    "year first": "if(regexp_matches(cell, '^[0-9]{4}[-/]'), TRY_CAST(cell AS TIMESTAMP), NULL)",
+    "day first": f"try_strptime(cell, {[day + time for time in TIMES for day in DAY_FIRST]})",
+    "month first": f"try_strptime(cell, {[day + time for time in TIMES for day in MONTH_FIRST]})",
+    "time of day": "try_strptime(cell, ['%H:%M', '%H:%M:%S', '%I:%M %p', '%I:%M:%S %p'])",
+}
 
 
-def read_dates(db: duckdb.DuckDBPyConnection, column: Column, way_out: str) -> np.ndarray | None:
-    """None unless exactly one order fits. A column like 01/02/2024 throughout stays text."""
+def read_dates(
+    db: duckdb.DuckDBPyConnection, column: Column, way_out: str, if_unsure: str | None = None
+) -> tuple[np.ndarray, str] | None:
+    """The seconds and the name of their reading. A column like 01/02/2024 throughout has two
+    readings, and gives None unless `if_unsure` names one."""
     if not any(map(MAY_BE_DATE.match, column.filled[:3])):
         return None
-    readings = [
-        "CASE WHEN regexp_matches(cell, '^[0-9]{4}[-/]') THEN TRY_CAST(cell AS TIMESTAMP) END"
-    ]
-    for order in (DAY_FIRST, MONTH_FIRST):
-        readings.append(f"try_strptime(cell, {[day + time for time in TIMES for day in order]})")
     cells = db.from_df(pandas.DataFrame({"cell": np.array(column.values, object)}))
-    seconds = [f"coalesce(epoch({each}), 'nan') AS v{n}" for n, each in enumerate(readings)]
-    results = list(cells.select(", ".join(seconds)).fetchnumpy().values())
-    shares = [column.share(~np.isnan(result)) for result in results]
-    best = results[int(np.argmax(shares))]
-    if MOSTLY <= max(shares) < 1:
-        value = column.first(np.isnan(best) & ~column.is_gap)
+    seconds = [f"coalesce(epoch({sql}), 'nan') AS \"{name}\"" for name, sql in READINGS.items()]
+    results = cells.select(", ".join(seconds)).fetchnumpy()
+    shares = {name: column.share(~np.isnan(result)) for name, result in results.items()}
+    best = max(shares, key=lambda name: (shares[name], name == if_unsure))
+    if MOSTLY <= shares[best] < 1:
+        value = column.first(np.isnan(results[best]) & ~column.is_gap)
         problem = f"{value[:60]} is not a date like the others. Correct or empty it{way_out}."
         raise column.fault(value, problem)
-    return best[column.codes] if shares.count(1) == 1 else None
+    fitting = [name for name, share in shares.items() if share == 1]
+    if fitting == [best] or if_unsure in fitting:
+        return results[best][column.codes], best
+    return None

@@ -66,6 +66,10 @@ def read_edges(
     if unused := [edges.names[index] for index in others if any(row[index] for row in sample)]:
         note += f" (not used: {', '.join(unused)})"
     dropped = [] if whole.all() else [f"dropped {(~whole).sum():,} edges with an unknown end"]
+    if weights is not None and (zeros := np.count_nonzero(weights == 0)):
+        dropped.append(
+            f"dropped {zeros:,} edges of weight 0. If those are no weights, set dataset.weight=none"
+        )
     return EdgeList(ends[0, whole], ends[1, whole], weights, [note, *dropped])
 
 
@@ -130,7 +134,7 @@ def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
     """A row that names both ends is the header. Otherwise the data starts where two known ids do,
     and the row above is a header if it is as wide and does not look like data."""
     for index, row in enumerate(edges.head):
-        if sum(cell in known for cell in row) >= 2:
+        if sum(cell in known for cell in row) >= 2 and not _is_from_an_array(row):
             break
         if names_the_ends(row, dataset):
             edges.start_at(index, header=True)
@@ -148,10 +152,15 @@ def _find_header(edges: Sheet, known: set[str], dataset: TableDataset) -> None:
 
 def names_the_ends(row: Row, dataset: TableDataset) -> bool:
     names = {bare(cell) for cell in row if cell}
-    if names & SOURCE_NAMES and names & TARGET_NAMES:
+    if _is_from_an_array(row) or (names & SOURCE_NAMES and names & TARGET_NAMES):
         return True
     given = [name for name in (dataset.source, dataset.target) if name]
     return bool(given) and all(matching(name, row) for name in given)
+
+
+def _is_from_an_array(row: Row) -> bool:
+    """The header that pandas gives an index and two unnamed columns."""
+    return [cell or "" for cell in row] == ["", "0", "1"]
 
 
 def _is_dangling_edge(row: Row, width: int, known: set[str]) -> bool:

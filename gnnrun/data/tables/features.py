@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from gnnrun.errors import GnnrunError
 MOST_LISTED = 12
 SAVED_INDEX = re.compile(r"#1?|Unnamed: [\d.]+|level_0|\.\.\.1")  # As pandas and R head it.
 WAY_OUT = ", or set dataset.ignore=[{0}], dataset.categorical=[{0}] or dataset.sets=[{0}]"
+IP_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 NAMED_KINDS = {"categorical": "category", "sets": "set", "vectors": "vector"}
 
 
@@ -28,6 +29,11 @@ class Feature:
     is_date: bool = False
     is_kept: bool = False  # The user vouches for it.
     fault: GnnrunError | None = None  # Why it cannot be used. A leak is left out all the same.
+
+    def of_rows(self, rows: np.ndarray) -> "Feature":
+        if isinstance(self.values, Column):
+            return replace(self, values=replace(self.values, codes=self.values.codes[rows]))
+        return replace(self, values=self.values[rows])
 
 
 def fit_features(
@@ -46,29 +52,32 @@ def fit_features(
         kinds[index] = "text"
     others = [index for index in indices if index not in plain]
     columns = dict(zip(others, nodes.columns(others), strict=True))
-    dates, written = {}, {}
+    dates, written, units = {}, {}, {}
+    has_points = any((values % 1 > 0).any() for values in plain.values())
     for index, column in columns.items():
         if index in kinds:
             continue
-        if (seconds := read_dates(nodes.db, column, WAY_OUT.format(column.name))) is not None:
-            dates[index] = seconds
+        if dated := read_dates(nodes.db, column, WAY_OUT.format(column.name)):
+            dates[index] = dated
             continue
-        kinds[index] = _kind_of(column, dataset.decimal)
+        kinds[index] = _kind_of(column, dataset.decimal, has_points)
         if kinds[index] == "number":
-            written[index] = numbers.without_unit(column)
+            written[index], units[index] = numbers.without_unit(column)
     amounts, decimal = numbers.read_numbers(nodes, plain, written, dataset.decimal, None)
 
     features, scale = [], dataset.scales_features
     for index in indices:
         name = nodes.names[index]
         if index in dates:
-            feature = Feature(encoders.fit_number(dates[index]), dates[index], is_date=True)
+            seconds, reading = dates[index]
+            feature = Feature(encoders.fit_number(seconds) | {"date": reading}, seconds, True)
         elif index not in amounts:
             feature = _fit_cells(columns[index], kinds[index], scale)
         elif index not in kept and _is_id(name, amounts[index]):
             feature = Feature({"kind": "id"}, amounts[index])
         else:
-            feature = Feature(encoders.fit_number(amounts[index]), amounts[index])
+            written_as = {"date": False, "unit": units.get(index, "")}
+            feature = Feature(encoders.fit_number(amounts[index]) | written_as, amounts[index])
         if index in kept and feature.encoder["kind"] == "id":
             feature = _fit_cells(columns[index], "category", scale)
         feature.encoder, feature.is_kept = {"name": name, **feature.encoder}, index in kept
@@ -86,25 +95,34 @@ def _named(nodes: Sheet, indices: Sequence[int], dataset: TableDataset, setting:
     return chosen
 
 
-def _kind_of(column: Column, decimal: str | None) -> str:
+def _kind_of(column: Column, decimal: str | None, has_points: bool) -> str:
     """`number`, `vector`, `set`, `text`, or `faulty` for numbers with other cells among them."""
-    if kind := lists.list_kind(column):
-        return kind
-    if decimal is None and (cell := lists.may_be_indices(column)):
+    name = column.name
+    if (kind := lists.list_kind(column)) == "either":
         problem = (
-            f"{cell} could be one number or a list of indices. Set dataset.decimal=point for a "
-            f"number, or dataset.sets=[{column.name}] for a list."
+            f"{column.filled[0][:60]} could be a vector or a set of indices. Set "
+            f"dataset.vectors=[{name}] or dataset.sets=[{name}]."
         )
-        raise column.fault(cell, problem)
+        raise column.fault(column.filled[0], problem)
+    if kind:
+        return kind
     is_varied = len(column.filled) > FEW_VALUES  # 1st, 2nd and 3rd lose nothing as categories.
-    if numbers.conventions(numbers.without_unit(column) if is_varied else column):
+    if fitting := numbers.conventions(numbers.without_unit(column)[0] if is_varied else column):
+        if decimal is None and (cell := lists.may_be_indices(column, has_points)):
+            problem = (
+                f"{cell} could be one number or a list of indices. Set "
+                f"dataset.decimal={fitting[0]} for a number, or dataset.sets=[{name}] for a list."
+            )
+            raise column.fault(cell, problem)
         return "text" if _is_code(column.filled) else "number"
-    if looks_like_id(column.name):
+    if looks_like_id(name) or all(map(IP_ADDRESS.fullmatch, column.filled)):
         return "text"
-    if max(map(column.share, numbers.numeric_values(column).values())) > 0.5:
+    numeric = max(map(column.share, numbers.numeric_values(column).values()))
+    # Grades such as 1, 2, 3 and 4+ recur, and lose nothing as categories either.
+    are_grades = not is_varied and numeric < 0.9 and column.counts[~column.is_gap].min() > 1
+    if numeric > 0.5 and not are_grades:
         return "faulty"
-    has_units = is_varied and column.share(column.test(numbers.WITH_UNIT.fullmatch)) > 0.9
-    return "faulty" if has_units else "text"
+    return "faulty" if is_varied and numbers.has_mixed_units(column) else "text"
 
 
 def _fit_cells(column: Column, kind: str, scale: bool) -> Feature:
@@ -165,15 +183,32 @@ def reuse_features(
             values[index] = lists.read_vectors(column, encoder["width"], "")
         elif encoder["kind"] != "number":
             values[index] = column
-        elif numbers.conventions(amounts := numbers.without_unit(column)):
-            written[index] = amounts
-        elif (seconds := read_dates(nodes.db, column, "")) is not None:
-            values[index] = seconds
+        elif dates := read_dates(nodes.db, column, "", encoder["date"] or None):
+            values[index] = dates[0]
             dated.add(index)
         else:
-            raise numbers.not_a_number(column, ". Write dates as 2024-12-31")
+            written[index] = _amounts(column, encoder)
     values |= numbers.read_numbers(nodes, plain, written, setting, trained_decimal)[0]
+    for index in numeric:
+        was_date, amounts = used[index]["date"], values[index]
+        is_empty = isinstance(amounts, np.ndarray) and np.isnan(amounts).all()
+        if was_date is not None and bool(was_date) != (index in dated) and not is_empty:
+            expected = "dates, such as 2024-12-31" if was_date else "numbers, and not dates"
+            raise GnnrunError(
+                f"In {nodes.path}, column {nodes.names[index]} must hold {expected}, as it did in "
+                "training. Correct the column, or empty it."
+            )
     return [Feature(encoder, values[index], index in dated) for index, encoder in used.items()]
+
+
+def _amounts(column: Column, encoder: Encoder) -> Column:
+    amounts, unit = numbers.without_unit(column)
+    if not numbers.conventions(amounts):
+        raise numbers.not_a_number(column, ". Write dates as 2024-12-31" if encoder["date"] else "")
+    if unit and encoder.get("unit") not in (None, "", unit):
+        problem = f"the unit is {unit}, and in training it was {encoder['unit']}. Convert it."
+        raise column.fault(column.filled[0], problem)
+    return amounts
 
 
 def _locate(nodes: Sheet, indices: Sequence[int], fitted: Sequence[Encoder]) -> dict[int, Encoder]:

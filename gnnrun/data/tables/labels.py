@@ -17,7 +17,7 @@ FEW_CLASSES = 10
 
 def read_labels(column: Column, unlabelled: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
     """Spellings of one class are merged, and the commonest names it."""
-    gaps = _gaps(column) if unlabelled is None else {"", *unlabelled}
+    gaps = _gaps(column) if unlabelled is None else _named_gaps(column, unlabelled)
     spelled = column.merged(without_floats(["" if v in gaps else v for v in column.values]))
     rarest_first = [spelled.values[place] for place in np.argsort(spelled.counts, kind="stable")]
     names = {folded(value): value for value in rarest_first if value}
@@ -26,7 +26,7 @@ def read_labels(column: Column, unlabelled: Sequence[str] | None) -> tuple[np.nd
         keys.sort(key=lambda key: float(key.replace(",", ".")))
     classes = [names[key] for key in keys]
     for word in unlabelled or ():
-        if word not in column.values:
+        if _named_gaps(column, [word]) == {""}:
             raise GnnrunError(f"No label is {word} (dataset.unlabelled). {suggest(word, classes)}")
     index = {key: position for position, key in enumerate(keys)}
     labels = np.array([index.get(folded(value), UNLABELLED) for value in spelled.values])
@@ -38,11 +38,17 @@ def match_labels(
     column: Column, unlabelled: Sequence[str] | None, classes: Sequence[str], merges: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The labels under a trained model's classes, and the text of those of no such class."""
-    values = ["" if value in (unlabelled or ()) else value for value in column.values]
+    gaps = _named_gaps(column, unlabelled or ())
+    values = ["" if value in gaps else value for value in column.values]
     labels = look_up(values, classes, merges)
     is_other = (labels == UNLABELLED) & ~column.test(lambda v: v.lower() in (*DOUBTFUL, "-1"))
     others = np.where(is_other, np.array(values, object), "")
     return labels[column.codes], others[column.codes]
+
+
+def _named_gaps(column: Column, words: Sequence[str]) -> set[str]:
+    spellings = {*words, *(f"{word}.0" for word in words)}  # As pandas writes a number.
+    return {"", *spellings.intersection(column.values)}
 
 
 def _gaps(column: Column) -> set[str]:

@@ -32,14 +32,17 @@ class Additions:
     features: Path | None
 
 
-def read_replacement(dataset: TableDataset, codebook: Codebook) -> tuple[Graph, np.ndarray]:
+def read_replacement(
+    dataset: TableDataset, codebook: Codebook, old_ids: np.ndarray | None
+) -> tuple[Graph, np.ndarray]:
     """The graph, and each node's label where it is of a class that the model does not know."""
     with open_tables(dataset, codebook["id"], checked=False) as tables:
         labels, other_classes = stored_classes(tables, dataset, codebook)
         edges = stored_edges(tables, dataset, codebook, as_list=False)
         if dataset.scale:  # Its weights may be in another unit.
             codebook = codebook | {"weight_unit": scaling.weight_unit(edges.weights)}
-        graph = apply_codebook(tables, dataset, codebook, labels, edges)
+        new_rows = None if old_ids is None else np.flatnonzero(~np.isin(tables.ids, old_ids))
+        graph = apply_codebook(tables, dataset, codebook, labels, edges, new_rows)
         graph.codebook["profile"].pop(WEIGHTS, None)
         return graph, other_classes
 
@@ -54,7 +57,6 @@ def grow(old: Graph, dataset: TableDataset, new: Additions) -> tuple[Graph, np.n
         with open_tables(files, codebook["id"], checked=not new.nodes) as tables:
             graph, other_classes = replace(old, codebook=codebook | {"profile": {}}), np.empty(0)
             if new.nodes:
-                tables = _with_trained_id(tables, dataset, codebook["id"])
                 labels, other_classes = stored_classes(tables, dataset, codebook)
                 files = replace(files, features=new.features)
                 graph = _stacked(old, apply_codebook(tables, files, codebook, labels, NO_EDGES))
@@ -62,13 +64,6 @@ def grow(old: Graph, dataset: TableDataset, new: Additions) -> tuple[Graph, np.n
             edges = stored_edges(every_node, files, codebook, False) if new.edges else NO_EDGES
     others = np.concatenate([np.full(old.num_nodes, "", object), other_classes])
     return _with_edges(graph, edges), others
-
-
-def _with_trained_id(tables: Tables, dataset: TableDataset, name: str) -> Tables:
-    """New edges mostly lead to old nodes, so they may not show which column is the id."""
-    if dataset.id is None and name in tables.nodes.names:
-        return replace(tables, id_column=tables.nodes.names.index(name))
-    return tables
 
 
 def _stacked(old: Graph, new: Graph) -> Graph:

@@ -10,6 +10,7 @@ from scipy import sparse
 from gnnrun.data.tables.sheet import Row, Sheet, filled
 from gnnrun.errors import GnnrunError
 
+FEW_ROWS = 20
 REMEDY = (
     "Save one edge to a row, under the header source,target. If it is a list of edges already, "
     "add such a header."
@@ -85,13 +86,10 @@ def _other_layout(edges: Sheet, known: set[str], nodes: int) -> str | None:
     # In an adjacency list a node has one row, and all that follows it is a node too.
     is_ragged = len({filled(row) for row in of_ids}) > 1
     one_each = len({row[0] for row in of_ids}) == len(of_ids)
-    is_list = (
-        is_ragged
-        or max(widths) > 3
-        or (total == nodes and edges.width == 3 and _differs_in_each_row(of_ids))
-    )
+    is_long = total >= nodes or len(of_ids) > FEW_ROWS
+    is_list = is_ragged or ((is_long or max(widths) > 3) and _hold_neighbours(of_ids))
     if 2 * len(of_ids) > len(rows) and max(widths) > 2 and one_each and is_list:
-        return "an adjacency list, with a node and all its neighbours in each row"
+        return "an adjacency list, with a node and its neighbours in each row, or has row numbers"
     if any(re.fullmatch(r"\*(vertices|edges|arcs)\b.*", row[0] or "", re.I) for row in rows):
         return "a Pajek file"
     return None
@@ -102,7 +100,8 @@ def _has_empty_diagonal(rows: Sequence[Row]) -> bool:
     return len(rows) > 3 or all(row[index] in ("0", "0.0") for index, row in enumerate(rows))
 
 
-def _differs_in_each_row(rows: Sequence[Row]) -> bool:
-    """As neighbours do. A third column of weights repeats itself, or the ids beside it."""
-    thirds = {row[2] for row in rows}
-    return 2 * len(thirds) > len(rows) and all(len(set(row[:3])) == 3 for row in rows)
+def _hold_neighbours(rows: Sequence[Row]) -> bool:
+    """A third column of weights repeats itself, or the ids beside it. Neighbours seldom do."""
+    thirds = {cell for row in rows for cell in row[2:3]}
+    distinct = sum(len(set(row[:3])) == 3 for row in rows)
+    return 2 * len(thirds) > len(rows) and distinct >= 0.9 * len(rows)

@@ -10,7 +10,7 @@ from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.features import Feature
 from gnnrun.errors import GnnrunError
 
-ENOUGH = 50  # Training nodes outside the commonest class.
+ENOUGH, ENOUGH_OTHERS = 100, 15  # Training nodes, and those outside the commonest class.
 MISTAKES = 0.05  # As a share of the mistakes of always guessing that class.
 COVERED = 0.8  # The share of training nodes whose value another of them has.
 PER_BIN, MOST_PER_CLASS = 5, 5000
@@ -27,7 +27,7 @@ def leave_out_leaks(
         for feature in features
         if feature.encoder["kind"] in ("number", "category")
         and not feature.is_kept
-        and _determines(_groups(feature, train), labels[train])
+        and _gives_away(feature, train, labels)
     ]
     if leaks and not is_wanted.any():
         names = ",".join(feature.encoder["name"] for feature in leaks)
@@ -56,6 +56,22 @@ def _at_most_per_class(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return nodes[rank < MOST_PER_CLASS]
 
 
+def _gives_away(feature: Feature, train: np.ndarray, labels: np.ndarray) -> bool:
+    """By its values, by its values where it has any, or by whether it has one."""
+    values = feature.values
+    is_gap = values.is_gap[values.codes] if isinstance(values, Column) else np.isnan(values)
+    filled = train[~is_gap[train]]
+    if len(train) < ENOUGH or not len(filled):
+        return False
+    if _determines(_groups(feature, train), labels[train]):
+        return True
+    if len(filled) == len(train):
+        return False
+    if len(filled) >= ENOUGH and _determines(_groups(feature, filled), labels[filled]):
+        return True
+    return _determines(is_gap[train].astype(np.int64), labels[train])
+
+
 def _groups(feature: Feature, nodes: np.ndarray) -> np.ndarray:
     """Numbered from 0: the nodes' values or, for a continuous number, narrow ranges of it."""
     values = feature.values
@@ -67,8 +83,6 @@ def _groups(feature: Feature, nodes: np.ndarray) -> np.ndarray:
 
 
 def _determines(groups: np.ndarray, labels: np.ndarray) -> bool:
-    if len(labels) < ENOUGH:
-        return False
     sizes = np.bincount(groups)
     if len(sizes) == 2:  # It may be one column of a one-hot copy, which tells one class.
         own_classes = [np.bincount(labels[groups == group]).argmax() for group in (0, 1)]
@@ -84,7 +98,7 @@ def _predicts(groups: np.ndarray, labels: np.ndarray) -> bool:
     agreeing, others = together[pair] - 1, np.bincount(groups)[groups] - 1
     mistakes = np.count_nonzero(2 * agreeing <= others)
     by_guessing = len(labels) - np.bincount(labels).max()
-    return bool(by_guessing >= ENOUGH and mistakes <= MISTAKES * by_guessing)
+    return bool(by_guessing >= ENOUGH_OTHERS and mistakes <= MISTAKES * by_guessing)
 
 
 def _is_filled(feature: Feature, is_wanted: np.ndarray) -> bool:
@@ -98,10 +112,9 @@ def _is_filled(feature: Feature, is_wanted: np.ndarray) -> bool:
         is_real = (values >= known.min(initial=np.inf)) & (values <= known.max(initial=-np.inf))
     if is_real[is_wanted].mean() <= is_real[~is_wanted].mean() / 2:
         return False
-    distinct, counts = np.unique(cells[is_wanted], return_counts=True)
-    share, usually = (
-        counts.max() / counts.sum(),
-        np.mean(cells[~is_wanted] == distinct[counts.argmax()]),
-    )
-    is_constant = share == 1 or (share >= 0.9 and usually < 0.7 and is_real[is_wanted].all())
-    return counts.sum() == 1 or not is_constant
+    theirs, others = cells[is_wanted & is_real], cells[~is_wanted & is_real]
+    distinct, counts = np.unique(theirs, return_counts=True)
+    share = counts.max() / counts.sum()
+    usual_share = np.mean(others == distinct[counts.argmax()])
+    is_constant = (share == 1 and usual_share < 1) or (share >= 0.9 and usual_share < 0.7)
+    return is_wanted.sum() == 1 or not is_constant

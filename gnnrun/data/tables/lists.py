@@ -12,17 +12,23 @@ NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 NUMBER_LIST = re.compile(rf"{NUMBER}(?: +{NUMBER})*")
 # A space or comma that no way of writing one number has.
 BETWEEN_ITEMS = re.compile(r"[\d.],\s|[\d.]\s+(?!\d{3}\b)[-\d]")
-GROUPED_OR_LISTED = re.compile(r"[1-9]\d{0,2}([, ][1-9]\d\d)*")
 TAG = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,;|]+))""")
 PUNCTUATION = str.maketrans("[](){},;|\n\t", " " * 11)
+# How NumPy, torch and R print a value, as in np.float64(0.5), tensor([1, 2]) and c(1, 2).
+WRAPPER = re.compile(r"\b(?:np\.\w+|tensor|array|c)\(|,\s*(?:dtype|device|grad_fn)=[^,)]*")
+WHOLE_GROUPS = re.compile(r"\d+([, ]\d+)*")
+INTERVAL = re.compile(r"\([^,]+,[^,]+\]|\[[^,]+,[^,]+\)")  # As pandas.cut and R's cut name a bin.
+ENOUGH_GROUPS = 40  # Among so many parts of numbers, some would start with 0.
 SAMPLE = 1000
 SOME = 0.1  # With a smaller share of lists, a column is one of single values with some mistakes.
 FEW_ROWS, WORDS_PER_TAG = 20, 3
 
 
 def list_kind(column: Column) -> str | None:
-    """`vector`, `set`, or None for a column that holds no lists."""
+    """`vector`, `set`, `either`, or None for a column that holds no lists."""
     cells = column.filled[:SAMPLE]
+    if any(map(INTERVAL.fullmatch, cells)):
+        return None
     bracketed = bool(cells) and all(cell[0] + cell[-1] == "[]" for cell in cells)
     rows = [_spaced(cell) for cell in cells]
     numeric = [row.split() for row in rows if NUMBER_LIST.fullmatch(row)]
@@ -31,23 +37,26 @@ def list_kind(column: Column) -> str | None:
             return None
         if not any(map(BETWEEN_ITEMS.search, cells)) and conventions(column):
             return None
-        return (
-            "set"
-            if _are_indices(numeric)
-            else "vector"
-            if bracketed or _are_even(numeric)
-            else None
-        )
+        return _numeric_kind(numeric, bracketed)
     if bracketed and any("..." in cell for cell in cells):  # As NumPy prints a long vector.
         return "vector"
     return "set" if bracketed or _are_tags([items(cell) for cell in cells]) else None
 
 
-def may_be_indices(column: Column) -> str | None:
-    """A cell such as 92,132,143, if no other shows whether it is one number or three."""
-    if all(map(GROUPED_OR_LISTED.fullmatch, column.filled)):
-        return next((cell for cell in column.filled if len(cell) > len("999,999")), None)
-    return None
+def may_be_indices(column: Column, has_points: bool) -> str | None:
+    """A cell such as 92,132,143 or 38,24, in a column that could hold numbers or lists of indices.
+    `has_points` tells that other columns have decimal points."""
+    cells = column.filled
+    if not all(map(WHOLE_GROUPS.fullmatch, cells)):
+        return None
+    later_parts = {part for cell in cells for part in re.split("[, ]", cell)[1:]}
+    if not later_parts or any(part[0] == "0" and len(part) > 1 for part in later_parts):
+        return None  # No index is written 034.
+    longest = max(cells, key=len)
+    has_three_parts = len(re.split("[, ]", longest)) > 2
+    is_decimal_comma = conventions(column) == ["comma"]
+    is_doubtful = len(later_parts) >= ENOUGH_GROUPS or (has_points and is_decimal_comma)
+    return longest if has_three_parts or is_doubtful else None
 
 
 def _are_even(rows: list[list[str]]) -> bool:
@@ -56,15 +65,16 @@ def _are_even(rows: list[list[str]]) -> bool:
     return length > 1 and 2 * count > len(rows)
 
 
-def _are_indices(rows: list[list[str]]) -> bool:
-    """Whole numbers in rows of differing lengths, or drawn from one stock without repeats."""
+def _numeric_kind(rows: list[list[str]], bracketed: bool) -> str | None:
     if not all(item.isdigit() for row in rows for item in row):
-        return False
+        return "vector" if bracketed or _are_even(rows) else None
     repeats = sum(len(set(row)) < len(row) for row in rows)
     if len({len(row) for row in rows}) > 1:
-        return not (_are_even(rows) and 2 * repeats > len(rows))
+        return "vector" if _are_even(rows) and 2 * repeats > len(rows) else "set"
+    # Rows of one length that draw on one stock of numbers, without repeats, may be either.
     one_stock = not {row[0] for row in rows}.isdisjoint(row[-1] for row in rows)
-    return len(rows) > FEW_ROWS and len(rows[0]) > 1 and one_stock and not repeats
+    is_doubtful = len(rows) > FEW_ROWS and len(rows[0]) > 1 and one_stock and not repeats
+    return "either" if is_doubtful else "vector"
 
 
 def _are_tags(rows: list[list[str]]) -> bool:
@@ -82,6 +92,7 @@ def items(cell: str) -> list[str]:
     """The distinct members of a set."""
     if NUMBER_LIST.fullmatch(spaced := _spaced(cell)):
         return list(dict.fromkeys(spaced.split()))
+    cell = re.sub(r"np\.str_\((.*?['\"])\)", r"\1", cell)
     inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell
     tags = (folded("".join(groups)) for groups in TAG.findall(inner))
     return list(dict.fromkeys(filter(None, tags)))
@@ -109,4 +120,5 @@ def read_vectors(column: Column, width: int | None, way_out: str) -> np.ndarray:
 
 def _spaced(cell: str) -> str:
     """A list of numbers with only spaces between them. Beside semicolons, commas are decimal."""
+    cell = WRAPPER.sub("(", cell) if "(" in cell else cell
     return (cell.replace(",", ".") if ";" in cell else cell).translate(PUNCTUATION).strip()

@@ -73,8 +73,12 @@ def count_nodes(nodes: Sheet, edges: Sheet) -> int:
     return last + 1
 
 
-def find_id(nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None) -> int:
-    if dataset.id is None:
+def find_id(
+    nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None, trained_id: str | None
+) -> int:
+    if dataset.id is None and trained_id in nodes.names:
+        column = nodes.names.index(trained_id)
+    elif dataset.id is None:
         column = _likeliest_id(nodes, edges, label)
     else:
         column = nodes.column(dataset.id, "dataset.id")
@@ -111,7 +115,8 @@ def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:
         if filled(nodes.one("* EXCLUDE (row)", f"WHERE row = {row}")) > 1:
             return False
         (longest_id,) = nodes.one("coalesce(max(length(c0)), 0)", f"WHERE row < {row}")
-        if bare(first_cell) and len(first_cell) <= longest_id + 2:
+        is_like_ids = len(first_cell) <= longest_id + 2 or _fits_in([first_cell], nodes.head[:-1])
+        if bare(first_cell) and is_like_ids:
             return False
     cells = ", ".join(f"c{index}" for index in range(edges.width))
     return edges.one("row", f"WHERE ? IN ({cells})", first_cell) is None
@@ -120,7 +125,10 @@ def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:
 def _likeliest_id(nodes: Sheet, edges: Sheet, label: int | None) -> int:
     others = [index for index in range(nodes.width) if index != label]
     usual = nodes.usual(ID_NAMES)
-    fitting = _named_by_edges(nodes, edges, [i for i in others if looks_like_id(nodes.names[i])])
+    # A row number is no likelier than any other column, as it may fit the edges by accident.
+    row_numbers = nodes.usual(ROW_NUMBER_NAMES - {"key"})
+    named = [i for i in others if looks_like_id(nodes.names[i]) and i not in row_numbers]
+    fitting = _named_by_edges(nodes, edges, named)
     if not fitting and not usual:
         fitting = _named_by_edges(nodes, edges, others)
     if len(fitting) > 1:

@@ -11,8 +11,13 @@ from gnnrun.data.tables.sheet import Sheet
 from gnnrun.errors import GnnrunError
 
 DECORATION = re.compile(r"[\s'’%$€£¥]")  # Grouping, percent and currency signs.
+MOST_UNITS = 5
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal and the grouping mark.
-WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d) ?([^\W\d_]{1,12}|°[CF]?)?")
+# A currency or its code, a number, and a unit: R$ 12.50, USD 12.50, 12.5kg or 12.5 km/h.
+WITH_UNIT = re.compile(
+    r"(?P<before>[A-Z]{0,3}[$¢-¥₠-₿] ?|[A-Z]{3} (?=[\d,.]*[.,]\d))?(?P<number>[-+−]?[\d.,]*\d)"
+    r"(?P<after> [^\W\d_][\w/]{0,11}|[^\W\d_]{1,12}| ?°[CF]?| ?[₠-₿])?"
+)
 
 
 def _grammar(point: str, group: str) -> re.Pattern[str]:
@@ -64,17 +69,29 @@ def not_a_number(column: Column, way_out: str) -> GnnrunError:
     return column.fault(value, problem)
 
 
-def without_unit(column: Column) -> Column:
-    """12.5 kg as 12.5, if every cell has the same unit."""
+def without_unit(column: Column) -> tuple[Column, str]:
+    """12.5 kg as 12.5, and the unit, if every cell has the same one."""
     units = set()
     for value in column.filled:
         if not (match := WITH_UNIT.fullmatch(value)):
-            return column
-        units.add(match[2])
+            return column, ""
+        units.add(_unit_of(match))
     if len(units) != 1 or not (unit := units.pop()):
-        return column
-    pairs = zip(column.values, column.is_gap, strict=True)
-    return column.merged([value if gap else value.removesuffix(unit) for value, gap in pairs])
+        return column, ""
+    matches = map(WITH_UNIT.fullmatch, column.values)
+    return column.merged([match["number"] if match else "" for match in matches]), unit
+
+
+def _unit_of(match: re.Match[str]) -> str:
+    return f"{match['before'] or ''}{match['after'] or ''}".strip()
+
+
+def has_mixed_units(column: Column) -> bool:
+    """As in 1.2K and 3M, or 70 kg and 154 lb. The letters of a seat or a postcode are many."""
+    matches = [match for match in map(WITH_UNIT.fullmatch, column.filled) if match]
+    is_amount = any("." in match["number"] or " " in match[0] for match in matches)
+    units = {_unit_of(match) for match in matches}
+    return len(matches) > 0.9 * len(column.filled) and is_amount and 1 < len(units) <= MOST_UNITS
 
 
 def read_numbers(
@@ -120,7 +137,7 @@ def _columns_with_points(
     dotted = [index for index, answer in zip(plain, answers[::2], strict=True) if answer]
     fitting = {index for index, answer in zip(plain, answers[1::2], strict=True) if answer}
     if decimal is None and sheet.delimiter != ";":  # Then it takes 999 beside 1.234 to doubt.
-        fitting = {index for index in fitting if (plain[index] % 1 == 0).any()}
+        fitting = {index for index in fitting if (plain[index][plain[index] > 99] % 1 == 0).any()}
     return dotted, [index for index in dotted if index in fitting]
 
 

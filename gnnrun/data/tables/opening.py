@@ -29,6 +29,7 @@ OTHER_FORMATS = {
 }
 SEPARATORS = ("\t", ";", "|", ",")  # In a tie, the one that is least likely to be part of a cell.
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ","}
+SAVED_NUMBER = r"\d\.\d{18}e[-+]\d+"
 LONGEST_LINE = 2_000_000  # In bytes; DuckDB's own limit, which a longer line raises.
 CSV_OPTIONS = (
     "header=false, all_varchar=true, comment='', quote='\"', escape='\"', null_padding=true, "
@@ -64,6 +65,7 @@ def open_sheet(
             text, separator = _workbook_text(path, role), ","
         else:
             text = read_text(path, dataset.encoding)
+            text = _plain_edges(text) if role == "edges" else text
             separator = _find_separator(text, path, dataset.separator, is_header)
         sheet = _open_text(db, path, role, text, separator, copy)
     except duckdb.OutOfMemoryException as error:
@@ -145,6 +147,15 @@ def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Pa
     sheet = _store(db, path, role, source, cells)
     sheet.names, sheet.has_header = source.columns, True
     return sheet
+
+
+def _plain_edges(text: str) -> str:
+    """Undo what networkx.write_edgelist and numpy.savetxt add to an edge list by default."""
+    if re.match(r"\S+ \S+ \{.*\}$", text, re.MULTILINE):
+        return re.sub(r"(?m) \{(?:.*'weight':( [-+\d.e]+))?.*\}$", r"\1", text)
+    if re.match(SAVED_NUMBER, text):
+        return re.sub(SAVED_NUMBER, lambda number: repr(float(number[0])).removesuffix(".0"), text)
+    return text
 
 
 def _find_separator(

@@ -62,7 +62,12 @@ def _role_column(nodes: Sheet, indices: Sequence[int]) -> int | None:
         if is_usual or (head <= ROLES.keys() and not head.isdisjoint(ROLE_WORDS)):
             column = nodes.cells(index)
             found = {ROLES.get(value.lower()) for value in column.values}
-            if None not in found and (is_usual or (TRAIN in found and found & {VAL, TEST})):
+            words = {value.lower() for value in column.values}
+            if is_usual and (None not in found or "train" in words):
+                return index
+            # A company's departments may well be Training, Testing and Dev.
+            is_plain = not words.isdisjoint(("train", "val", "valid", "validation"))
+            if None not in found and is_plain and TRAIN in found and found & {VAL, TEST}:
                 return index
     return None
 
@@ -98,6 +103,9 @@ def _mapped(column: Column, meanings: Mapping[str, int], allowed: str) -> np.nda
     keys = [value.lower() for value in without_floats(column.values)]
     for key, value in zip(keys, column.values, strict=True):
         if key not in meanings:
-            remedy = "Correct it, or set dataset.split=none to draw a split."
+            remedy = (
+                "Correct it, set dataset.split=none to draw a split, or make it a feature with "
+            )
+            remedy += f"dataset.keep=[{column.name}]."
             raise column.fault(value, f"{value} is not {allowed}. {remedy}")
     return np.array([meanings[key] for key in keys])[column.codes]

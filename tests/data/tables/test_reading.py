@@ -54,6 +54,9 @@ def test_the_separator_can_be_named():
         lambda row: " ".join(map(str, row)),
         lambda row: json.dumps(row.tolist()),
         str,
+        lambda row: str(list(row)),
+        lambda row: f"tensor({row.tolist()}, dtype=torch.float64)",
+        lambda row: f"c{tuple(row.tolist())}",
     ],
 )
 def test_a_vector_in_a_cell_becomes_features(spell):
@@ -163,7 +166,7 @@ def test_doubtful_labels_are_always_asked_about(word, others):
         (pandas.DataFrame(np.eye(5, k=1), [*"12345"], [*"12345"]).to_csv(), "adjacency matrix"),
         ("1 2 3 4\n2 3 4 5\n", "2 x E array"),
         ("1 2 3 4\n2 5\n3 4 5\n5\n", "adjacency list"),
-        ("1 2 3\n2 3 4\n3 4 5\n4 5 1\n5 1 2\n", "adjacency list"),
+        ("# nodes\n1 2 3\n2 3 4\n3 4 5\n4 5 1\n5 1 2\n", "adjacency list"),
         ('node,friends\n1,2\n2,"[3, 4]"\n', "adjacency list"),
         ("5 3\n1 2\n2 3\n3 4\n", "size line"),
         ("5 5 2\n1 2 0.5\n2 3 1\n", "size line"),
@@ -241,3 +244,60 @@ def test_index_arrays_are_masks(pattern):
     data = Data(torch.eye(12), torch.tensor([[0], [1]]), y=torch.arange(12) % 2, **tensors)
     gnnrun.run("trainer.epochs=1", "hydra.run.dir=run", data=data, quiet=True)
     assert result_in("run")["runs"][0]["split_sizes"] == [4, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["₹{:.2f}", "USD {:,.2f}", "R$ {:.2f}", "{:.2f} km/h", "{:.2f} m2"]
+)
+def test_amounts_with_a_currency_or_unit(spelling):
+    amounts = np.random.default_rng(0).uniform(100, 9000, 40).round(2)
+    found = with_column([spelling.format(amount) for amount in amounts]).features
+    np.testing.assert_array_equal(found, with_column(amounts).features)
+
+
+def test_times_of_day_are_numbers():
+    found = with_column([f"{hour}:30:00" for hour in range(24)]).features[:, 0]
+    np.testing.assert_allclose(np.diff(found), 1 / np.arange(24).std(), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: f"{n % 3 + 1}.{n % 5}.{n % 2}",
+        lambda n: f"192.168.{100 + n % 30}.{90 + n % 30 * 2}",
+        lambda n: f"{n % 30 + 1}{'ABCDEF'[n % 6]}",
+        lambda n: ["(0,10]", "(10,50]", "(50,Inf]"][n % 3],
+        lambda n: ["1", "2", "3", "4", "5+"][n % 5],
+        lambda n: ["Training", "Testing", "Dev"][n % 3],
+    ],
+)
+def test_codes_that_look_like_something_else_are_categories(spell):
+    (encoder,) = with_column([*map(spell, range(90))]).codebook["columns"]
+    assert encoder["kind"] == "category"
+
+
+def test_short_lists_of_whole_numbers_are_asked_about():
+    pairs = [f"{n % 50},{50 + n * 7 % 50}" if n % 3 else str(n) for n in range(300)]
+    with pytest.raises(GnnrunError, match="one number or a list"):
+        with_column(pairs)
+    with pytest.raises(GnnrunError, match="a vector or a set"):
+        with_column([f"[{n}, {n + 5}]" for n in range(40)])
+
+
+def test_a_row_number_does_not_win_over_the_id():
+    nodes = pandas.DataFrame({"index": range(5), "user": [3, 0, 4, 1, 2], "topic": [*"ababa"]})
+    with pytest.raises(GnnrunError, match="index and user could each be the node id"):
+        tables(nodes.to_csv(index=False), EDGE)
+
+
+@pytest.mark.parametrize(
+    ("edges", "weights"),
+    [
+        ("1 2 {}\n2 5 {}\n", [1, 1]),
+        ("1 2 {'weight': 0.5, 'day': 3}\n2 5 {'day': 4, 'weight': 1.5}\n", [0.5, 1.5]),
+        (f"{1:.18e} {2:.18e}\n{2:.18e} {5:.18e}\n", [1, 1]),
+        (",0,1\n0,1,2\n1,2,5\n", [1, 1]),
+    ],
+)
+def test_edges_as_libraries_write_them(edges, weights):
+    assert dict(tables(FIVE, edges).adjacency.todok()) == {(1, 0): weights[0], (4, 1): weights[1]}
