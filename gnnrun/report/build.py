@@ -12,8 +12,7 @@ from gnnrun.report.entries import arrange
 from gnnrun.report.tables import build_table
 from gnnrun.results.records import Result
 
-TABLES = ("table.md", "table.csv", "table.tex")
-FILES = (*TABLES, "report.html")
+FILES = ("table.md", "table.csv", "table.tex", "report.html")
 
 
 def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
@@ -26,13 +25,17 @@ def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
             if benchmark.is_search and entry.rank == 1:
                 say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
 
-    texts = formats.as_markdown(table), formats.as_csv(benchmarks), formats.as_latex(table)
-    paths = [write_beside(folder / name, text) for name, text in zip(TABLES, texts, strict=True)]
+    table_files = [
+        write_beside(folder / "table.md", formats.as_markdown(table)),
+        write_beside(folder / "table.csv", formats.as_csv(benchmarks)),
+        write_beside(folder / "table.tex", formats.as_latex(table)),
+    ]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
-    page, names = write_page(table, benchmarks, folder), [path.name for path in paths]
-    say(console, f"Report: {page} (beside {', '.join(names)} and figures)")
-    if kept := [name for name in FILES if name not in (*names, page.name)]:
-        say(
-            console, f"Left as they were, as they may have been edited: {', '.join(kept)}", "yellow"
-        )
+    page = write_page(table, benchmarks, folder)
+    table_names = [path.name for path in table_files]
+    say(console, f"Report: {page} (beside {', '.join(table_names)} and figures)")
+    written = {*table_names, page.name}
+    kept = ", ".join(name for name in FILES if name not in written)
+    if kept:
+        say(console, f"Left as they were, as they may have been edited: {kept}", "yellow")

@@ -1,9 +1,9 @@
-"""A terminal on which users' text stays text."""
+"""Printing to the terminal, so that users' text is never read as markup or control codes."""
 
 import re
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -19,7 +19,7 @@ def open_console(stderr: bool = False, quiet: bool = False) -> Console:
 
 
 def printable(text: str) -> str:
-    """With control characters, which could drive the terminal, shown as escapes."""
+    """Show control characters as escapes, as they could otherwise drive the terminal."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -31,9 +31,8 @@ def new_table(headers: list[str], text_columns: int = 1) -> Table:
     """The columns after the first `text_columns` hold numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, show_header=any(headers))
     for index, header in enumerate(headers):
-        table.add_column(
-            printable(header), justify="left" if index < text_columns else "right", overflow="fold"
-        )
+        justify: JustifyMethod = "left" if index < text_columns else "right"
+        table.add_column(printable(header), justify=justify, overflow="fold")
     return table
 
 

@@ -1,4 +1,4 @@
-"""What the rows of one column were not given alike, apart from their models and training."""
+"""Notes on rows that share a benchmark, yet differ in preprocessing or in using edge weights."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ MOST_NAMED = 8
 
 
 def differences(benchmark: Benchmark) -> list[str]:
-    scored = [entry for entry in benchmark.entries if entry.runs]
+    scored = benchmark.scored
     notes = []
     for key in PREPROCESSING_KEYS:
         uses = _uses(key, scored)
@@ -26,14 +26,14 @@ def _ignores_weights(entry: Entry) -> bool:
 
 
 def _uses(key: str, entries: Sequence[Entry]) -> list[str]:
-    """A phrase for each value of the setting, which says who had it."""
+    """One phrase for each value of the setting, such as `dataset.normalize=row for gcn, gat`."""
     by_value = group(entries, lambda entry: entry.resolved(key))
     return [f"{key}={value} for {_named(own, entries, key)}" for value, own in by_value.items()]
 
 
 def _named(some: Sequence[Entry], every: Sequence[Entry], said_key: str = "") -> str:
-    """A model's name stands for all of its entries. If only some are meant, each also has the
-    settings that set it apart, other than the one that the sentence has already given."""
+    """List `some` of the entries by their model's name. Where a name also belongs to an entry
+    outside `some`, add the entry's settings, except `said_key`, which the note already gives."""
     other_names = {entry.name for entry in set(every).difference(some)}
     names = []
     for entry in some:

@@ -1,5 +1,9 @@
-"""Sorting stored results into a table's columns and rows. Only one experiment is ever pooled."""
+"""Sorting stored results into a table's columns (benchmarks) and rows (entries).
 
+Results are pooled into one entry only if they are the same experiment.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,7 +25,7 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Entry:
-    """One setting on one benchmark: a job, or several that differ only in their seeds."""
+    """One experiment on one benchmark: a job, or several that differ only in their seeds."""
 
     results: list[Result]
     name: str
@@ -39,13 +43,15 @@ class Entry:
         return " ".join([self.name, *(f"{key}={value}" for key, value in self.settings.items())])
 
     def value_of(self, key: str) -> str:
-        """As it was typed or, if it was not, as it was resolved."""
+        """The setting as the command gave it or, if the command did not, as the config has it."""
         return self.settings.get(key) or self.resolved(key)
 
     def resolved(self, key: str) -> str:
         """The value of a setting, or the name of a group's option."""
         settings = identity.method_settings(self.first)
-        return setting_text(settings.get(key, settings.get(f"{key}.name", "–")))
+        if key in settings:
+            return setting_text(settings[key])
+        return setting_text(settings.get(f"{key}.name", "–"))
 
     @cached_property
     def seeds(self) -> dict[SeedFolder, Run]:
@@ -64,7 +70,8 @@ class Entry:
     def _summaries(self) -> tuple[dict[str, Stat], list[ClassScore]]:
         if len(self.results) == 1:
             return self.first.summary, self.first.per_class
-        return summarise(self.runs, next((r.data.classes for r in self.results if r.data), []))
+        classes = next((result.data.classes for result in self.results if result.data), [])
+        return summarise(self.runs, classes)
 
     @property
     def summary(self) -> dict[str, Stat]:
@@ -76,15 +83,20 @@ class Entry:
 
     @property
     def problem(self) -> str:
-        """Empty if every planned seed has finished."""
+        """Why seeds are missing, such as "2 of 10 failed". Empty if all have finished."""
         planned = len({seed for result in self.results for seed in result.seeds})
         failures = [failure for result in self.results for failure in result.failures]
         if self.runs and len(self.runs) == planned:
             return ""
-        word = "failed" if failures or self.first.invalid else "unfinished"
         if failures and all(failure.missing_data for failure in failures):
-            word = "not run"
-        return f"{planned - len(self.runs)} of {planned} {word}" if self.runs else word
+            outcome = "not run"
+        elif failures or self.first.invalid:
+            outcome = "failed"
+        else:
+            outcome = "unfinished"
+        if not self.runs:
+            return outcome
+        return f"{planned - len(self.runs)} of {planned} {outcome}"
 
     @property
     def has_rounded_rerun(self) -> bool:
@@ -103,14 +115,20 @@ class Benchmark:
     entries: list[Entry]
     is_search: bool  # Whether a model appears with several settings.
 
+    @property
+    def scored(self) -> list[Entry]:
+        """The entries with at least one finished seed."""
+        return [entry for entry in self.entries if entry.runs]
+
     @cached_property
     def metric(self) -> str:
-        """Accuracy, unless every entry was selected by, and has, the same other score."""
-        scored = [entry for entry in self.entries if entry.runs]
-        chosen = {entry.first.metric for entry in scored}
-        metric = chosen.pop() if len(chosen) == 1 else "acc"
-        defined = all(getattr(run, f"test_{metric}") is not None for e in scored for run in e.runs)
-        return metric if defined else "acc"
+        """The metric that all entries were selected by, if every run has it. Otherwise accuracy."""
+        chosen = {entry.first.metric for entry in self.scored}
+        if len(chosen) != 1:
+            return "acc"
+        metric = chosen.pop()
+        scores = [getattr(run, f"test_{metric}") for entry in self.scored for run in entry.runs]
+        return "acc" if None in scores else metric
 
 
 def arrange(results: Sequence[Result]) -> list[Benchmark]:
@@ -136,6 +154,11 @@ def group(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
     return dict(groups)
 
 
+def by_rank(entries: Iterable[Entry]) -> list[Entry]:
+    """The best first, and those without a rank last."""
+    return sorted(entries, key=lambda entry: entry.rank or math.inf)
+
+
 def _with_code(results: Sequence[Result]) -> list[Result]:
     """Each result with its code's fingerprint. A job that never started has none of its own, and
     counts as the last version of its class."""
@@ -148,17 +171,18 @@ def _with_code(results: Sequence[Result]) -> list[Result]:
 
 
 def _by_benchmark(results: Sequence[Result], keys: Sequence[str]) -> list[list[Result]]:
-    """Jobs that trained are grouped by what they trained on, however that was spelled. A job that
-    never loaded its data joins those that spell it as it does."""
+    """Group jobs by the data and split that they loaded, however the command spelled those. A job
+    that never loaded its data joins the jobs whose commands spelled them the same way."""
 
     def spelling(result: Result) -> str:
         return str(naming.typed_values(result, keys))
 
     groups = group((result for result in results if result.data), identity.benchmark_key)
-    homes = {spelling(result): key for key, own in groups.items() for result in own}
+    key_by_spelling = {spelling(result): key for key, own in groups.items() for result in own}
     for result in results:
         if not result.data:
-            groups.setdefault(homes.get(spelling(result), spelling(result)), []).append(result)
+            key = key_by_spelling.get(spelling(result), spelling(result))
+            groups.setdefault(key, []).append(result)
     return list(groups.values())
 
 
@@ -192,11 +216,12 @@ def _sharing_a_label(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 
 def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Result]]:
-    """A comparison has a row for each model that was asked for, and a paper's table one for each
-    of its own. In a ranking, an experiment is one entry whatever it was called."""
+    """Group the jobs that share a row. A comparison or a paper's table keeps two names for the
+    same experiment apart, as each was asked for. A ranking merges them."""
 
     def by_name(result: Result) -> str:
-        return str([result.model, result.cell and result.cell.row, _method(result)])
+        paper_row = result.cell.row if result.cell else None
+        return str([result.model, paper_row, _method(result)])
 
     if not is_search or all(result.cell for result in results):
         return list(group(results, by_name).values())
@@ -204,8 +229,8 @@ def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Resu
 
 
 def _with_rounded_reruns(experiments: Sequence[list[Result]]) -> list[list[Result]]:
-    """A ranking shows a search's values rounded, so a rerun that was typed from it has those. It
-    joins its trial, if only one trial is shown that way, and its own seeds come first."""
+    """Pool a search's trial with a rerun that was typed from the rounded values in the ranking,
+    unless several trials round to those values. Where both ran a seed, the rerun's counts."""
     joined = []
     for alike in group(experiments, lambda same: _method(same[0], rounded=True)).values():
         trials = [same for same in alike if _has_drawn_values(same[0])]

@@ -1,4 +1,4 @@
-"""A table in the terminal, and as Markdown, LaTeX and CSV. Users' text stays text in each."""
+"""A table in the terminal, and as Markdown, LaTeX and CSV. Each escapes users' text."""
 
 import csv
 import io
@@ -15,6 +15,8 @@ from gnnrun.report.tables import Table, Text, judge
 from gnnrun.report.wording import defuse
 
 TERMINAL_STYLES = {"good": "green", "bad": "red", "weak": "yellow"}
+# An underscore between two letters or digits is not emphasis, so names like val_acc stay readable.
+MARKDOWN_SIGNS = re.compile(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
 LATEX_ESCAPES = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # After a line break they would be its argument.
@@ -50,7 +52,7 @@ def print_table(console: Console, table: Table) -> None:
 
 def as_markdown(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+        return MARKDOWN_SIGNS.sub(r"\\\g<0>", _one_line(text))
 
     def line(cells: Sequence[str]) -> str:
         return f"| {' | '.join(cells)} |"
@@ -60,8 +62,10 @@ def as_markdown(table: Table) -> str:
         [f"**{escape(text)}**" if style == "bold" else escape(text) for text, style in row]
         for row in table.rows
     ]
-    body = "\n".join(map(line, [list(map(escape, table.headers)), rule, *rows]))
-    return f"**{escape(table.title)}**\n\n{body}\n\n{' '.join(map(escape, table.notes))}\n"
+    headers = [escape(header) for header in table.headers]
+    body = "\n".join(line(cells) for cells in [headers, rule, *rows])
+    notes = " ".join(escape(note) for note in table.notes)
+    return f"**{escape(table.title)}**\n\n{body}\n\n{notes}\n"
 
 
 def as_latex(table: Table) -> str:
@@ -76,11 +80,12 @@ def as_latex(table: Table) -> str:
         return f"    {' & '.join(texts)} \\\\"
 
     alignment = "l" * table.text_columns + "r" * (len(table.headers) - table.text_columns)
+    caption = escape(" ".join([f"{table.title}.", *table.notes]))
     lines = [
         r"% Needs \usepackage{booktabs}. Names outside the Latin script need XeLaTeX or LuaLaTeX.",
         r"\begin{table}",
         r"  \centering",
-        f"  \\caption{{{escape(' '.join([table.title + '.', *table.notes]))}}}",
+        f"  \\caption{{{caption}}}",
         f"  \\begin{{tabular}}{{{alignment}}}",
         r"    \toprule",
         line([Text(header) for header in table.headers]),
@@ -110,20 +115,24 @@ def as_csv(benchmarks: Sequence[Benchmark]) -> str:
 
 
 def _record(entry: Entry, benchmark: Benchmark) -> dict[str, object]:
-    data, paper = entry.first.data, entry.first.cell
     record: dict[str, object] = {"model": entry.name, "dataset": benchmark.label, **entry.settings}
-    record |= {"split": data and data.split, "metric": benchmark.metric, "n": len(entry.runs)}
+    record["split"] = entry.first.data.split if entry.first.data else None
+    record["metric"] = benchmark.metric
+    record["n"] = len(entry.runs)
     for part in ("test", "val"):
         stat = entry.summary.get(f"{part}_{benchmark.metric}")
-        record[f"{part}_mean"] = stat and stat.mean
+        record[f"{part}_mean"] = stat.mean if stat else None
         record[f"{part}_std"] = stat.std if stat and stat.n > 1 else None
-    if paper is None:
+    if entry.first.cell is None:
         record |= {"rank": entry.rank, "bold": entry.is_best, "p_value": entry.p_value}
     else:
-        record["published_percent"] = paper.published and paper.published.mean
+        published = entry.first.cell.published
+        record["published_percent"] = published.mean if published else None
         record["gap_points"], record["verdict"] = judge(entry, benchmark.metric)
     record["tested_with_val_labels"] = entry.first.tested_with_val_labels
-    return record | {"status": entry.problem or "ok", "command": "; ".join(entry.commands)}
+    record["status"] = entry.problem or "ok"
+    record["command"] = "; ".join(entry.commands)
+    return record
 
 
 def _one_line(text: str) -> str:

@@ -17,10 +17,10 @@ class RowNames:
     classes under that name, or several versions of a class, it also says which."""
 
     def __init__(self, results: Sequence[Result]) -> None:
-        self.targets: dict[str, set[str]] = defaultdict(set)
+        self.classes_by_name: dict[str, set[str]] = defaultdict(set)
         self.edited = edited_classes(results)
         for result in results:
-            self.targets[_short_name(result)].add(target_of(result))
+            self.classes_by_name[_short_name(result)].add(target_of(result))
 
     def __call__(self, result: Result) -> str:
         name = self.without_code(result)
@@ -29,10 +29,11 @@ class RowNames:
         return name
 
     def without_code(self, result: Result) -> str:
-        name, target = _short_name(result), target_of(result)
-        if target and len(self.targets[name]) > 1:
-            name = target if target.endswith(f".{name}") else f"{name} ({target})"
-        return name
+        name = _short_name(result)
+        target = target_of(result)
+        if not target or len(self.classes_by_name[name]) <= 1:
+            return name
+        return target if target.endswith(f".{name}") else f"{name} ({target})"
 
 
 def target_of(result: Result) -> str:
@@ -60,8 +61,10 @@ def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[st
     ]
     names = [dataset_name(first) for first in firsts]
     for extras in details:
-        if len(set(zip(names, extras, strict=True))) > len(set(names)):
-            names = [f"{a}, {b}" if b else a for a, b in zip(names, extras, strict=True)]
+        pairs = list(zip(names, extras, strict=True))
+        tells_more_apart = len(set(pairs)) > len(set(names))
+        if tells_more_apart:
+            names = [f"{name}, {extra}" if extra else name for name, extra in pairs]
     return names
 
 
@@ -97,5 +100,5 @@ def _short_name(result: Result) -> str:
 
 
 def _listed(settings: Mapping[str, str]) -> str:
-    """Without the choice of split, which a column's name gives in words."""
+    """The settings as KEY=VALUE, except `split`, which a column's name gives in words."""
     return " ".join(f"{key}={value}" for key, value in settings.items() if key != "split")

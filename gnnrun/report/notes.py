@@ -14,31 +14,34 @@ TEST_NOTE = "two-sided paired t-tests over shared seeds and splits, Holm-correct
 
 
 def spread_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
-    scored = [
-        (benchmark, entry) for benchmark in benchmarks for entry in benchmark.entries if entry.runs
-    ]
-    repeated = [(benchmark, entry) for benchmark, entry in scored if len(entry.runs) > 1]
-    notes = []
-    if repeated:
-        kinds = sorted({what_varies(entry.runs) for _, entry in repeated}, key=len)
-        over = kinds[0] if len(kinds) == 1 else "seeds, and over splits where those vary"
-        counts = {len(entry.runs) for _, entry in scored}
-        size = f", n = {counts.pop()}" if len(counts) == 1 else ""
-        notes.append(f"Mean ± sample standard deviation over {over}{size}.")
-    elif scored:
-        notes.append("One run each. Add runs=10 for a mean, its spread and significance tests.")
-    by_split = group(scored, lambda pair: pair[1].first.data.split if pair[1].first.data else "")
-    splits = [
-        f"{split} ({', '.join(dict.fromkeys(entry.first.dataset for _, entry in pairs))})"
-        for split, pairs in by_split.items()
-    ]
-    return [*notes, f"Split: {'; '.join(splits)}."] if splits else notes
+    scored = [entry for benchmark in benchmarks for entry in benchmark.scored]
+    if not scored:
+        return []
+    return [_spread_note(scored), _split_note(scored)]
+
+
+def _spread_note(scored: Sequence[Entry]) -> str:
+    kinds = {what_varies(entry.runs) for entry in scored if len(entry.runs) > 1}
+    if not kinds:
+        return "One run each. Add runs=10 for a mean, its spread and significance tests."
+    over = kinds.pop() if len(kinds) == 1 else "seeds, and over splits where those vary"
+    counts = {len(entry.runs) for entry in scored}
+    size = f", n = {counts.pop()}" if len(counts) == 1 else ""
+    return f"Mean ± sample standard deviation over {over}{size}."
+
+
+def _split_note(scored: Sequence[Entry]) -> str:
+    by_split = group(scored, lambda entry: entry.first.data.split if entry.first.data else "")
+    phrases = []
+    for split, entries in by_split.items():
+        datasets = dict.fromkeys(entry.first.dataset for entry in entries)
+        phrases.append(f"{split} ({', '.join(datasets)})")
+    return f"Split: {'; '.join(phrases)}."
 
 
 def significance_notes(benchmarks: Sequence[Benchmark], best: str) -> list[str]:
-    rivals = [
-        entry for benchmark in benchmarks for entry in benchmark.entries if (entry.rank or 0) > 1
-    ]
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
+    rivals = [entry for entry in entries if entry.rank is not None and entry.rank > 1]
     if all(entry.p_value is None for entry in rivals):
         return []
     notes = [f"Bold: not significantly worse than {best} ({TEST_NOTE})."]

@@ -20,13 +20,10 @@ MOST_DRAWN_BENCHMARKS = 8
 
 
 def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> Path:
-    scored = [
-        benchmark for benchmark in benchmarks if any(entry.runs for entry in benchmark.entries)
-    ]
+    scored = [benchmark for benchmark in benchmarks if benchmark.scored]
     drawn = scored[:MOST_DRAWN_BENCHMARKS]
-    labels = list(
-        dict.fromkeys(entry.label for benchmark in drawn for entry in figures.featured(benchmark))
-    )
+    featured = [entry for benchmark in drawn for entry in figures.featured(benchmark)]
+    labels = list(dict.fromkeys(entry.label for entry in featured))
     sections = []
     # A name in a script that the font lacks is still drawn, by the browser.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
@@ -37,7 +34,7 @@ def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> P
             colours = dict(zip(order, COLOURS, strict=False))
             stem = folder / "figures" / f"{number}-{_slug(benchmark.label)}"
             images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
-            hidden = sum(bool(entry.runs) for entry in benchmark.entries) - len(own)
+            hidden = len(benchmark.scored) - len(own)
             sections.append(
                 {"benchmark": benchmark, "images": images, "shown": len(own), "hidden": hidden}
             )

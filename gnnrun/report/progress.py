@@ -21,9 +21,11 @@ class Display:
         self.console = open_console(stderr=True, quiet=quiet)
         self._said: set[tuple[str, str]] = set()
         self._bars: bars.Progress | None = None
-        self._rows: dict[tuple[str, int] | None, bars.TaskID] = {}
+        self._overall_bar: bars.TaskID | None = None
+        self._seed_bars: dict[tuple[str, int], bars.TaskID] = {}
         self._last_line: dict[tuple[str, int], float] = {}
-        self._done = self._total = 0
+        self._done = 0
+        self._total = 0
 
     def say(self, text: str, style: str | None = None) -> None:
         say(self.console, text, style)
@@ -34,14 +36,14 @@ class Display:
                 self.say(f"{subject}: {note}", "dim")
 
     def failed(self, label: str, failure: Failure) -> None:
-        """At once, and in full only the first time."""
+        """Report a failure. A message that was already shown is not repeated."""
         seed = "" if failure.seed is None else f", seed {failure.seed}"
         message = failure.message if self._is_new("", failure.message) else "as above."
         outcome = "Not run" if failure.missing_data else "Failed"
         self.say(f"{outcome}: {label}{seed}: {message}", "red")
 
     def counting(self, jobs: Collection[T], activity: str) -> Iterator[T]:
-        """Go through `jobs` and, if they are many, say at once and then at intervals how far."""
+        """Yield the jobs. If there are many, print a count at the start and every few seconds."""
         next_line = 0.0
         for done, job in enumerate(jobs):
             if len(jobs) >= MANY_JOBS and (now := time.monotonic()) >= next_line:
@@ -51,7 +53,8 @@ class Display:
 
     @contextmanager
     def running(self, total: int) -> Iterator[None]:
-        self._done, self._total = 0, total
+        self._done = 0
+        self._total = total
         if not self.console.is_terminal or total == 0:
             yield
             return
@@ -66,11 +69,11 @@ class Display:
             transient=True,
             refresh_per_second=5,
         )
-        self._rows = {}
+        self._seed_bars = {}
+        self._overall_bar = None
         if total > 1:
-            self._rows[None] = self._bars.add_task(
-                "all runs", total=total, status=f"0/{total} done"
-            )
+            status = f"0/{total} done"
+            self._overall_bar = self._bars.add_task("all runs", total=total, status=status)
         try:
             with self._bars:
                 yield
@@ -89,23 +92,21 @@ class Display:
             score = "" if event.val_acc is None else f", validation accuracy {event.val_acc:.1%}"
             self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{score}")
         if self._bars is not None:
-            if (label, seed) in self._rows:
-                self._bars.remove_task(self._rows.pop((label, seed)))
-            if None in self._rows:
-                self._bars.update(self._rows[None], completed=self._done, status=f"{count} done")
+            if (label, seed) in self._seed_bars:
+                self._bars.remove_task(self._seed_bars.pop((label, seed)))
+            if self._overall_bar is not None:
+                self._bars.update(self._overall_bar, completed=self._done, status=f"{count} done")
 
     def _advance(self, key: tuple[str, int], at: Progress) -> None:
-        status = f"epoch {at.epoch}/{at.epochs}"
-        status += f", batch {at.batch}/{at.batches}" if at.batches > 1 else ""
-        scores = at.scores or {}
-        status += f", loss {scores['train_loss']:.3f}" if "train_loss" in scores else ""
-        status += f", val {scores['val_acc']:.1%}" if "val_acc" in scores else ""
-        name, now = printable(f"{key[0]}, seed {key[1]}"), time.monotonic()
+        label, seed = key
+        name = printable(f"{label}, seed {seed}")
+        status = _status(at)
+        now = time.monotonic()
         if self._bars is not None:
-            if key not in self._rows:
-                self._rows[key] = self._bars.add_task(name, total=at.epochs, status=status)
+            if key not in self._seed_bars:
+                self._seed_bars[key] = self._bars.add_task(name, total=at.epochs, status=status)
             completed = at.epoch - 1 + at.batch / at.batches
-            self._bars.update(self._rows[key], completed=completed, status=status)
+            self._bars.update(self._seed_bars[key], completed=completed, status=status)
         elif now - self._last_line.setdefault(key, now) >= LINE_SECONDS:
             self._last_line[key] = now
             self.say(f"{name}: {status}")
@@ -114,3 +115,15 @@ class Display:
         is_new = (subject, text) not in self._said
         self._said.add((subject, text))
         return is_new
+
+
+def _status(at: Progress) -> str:
+    parts = [f"epoch {at.epoch}/{at.epochs}"]
+    if at.batches > 1:
+        parts.append(f"batch {at.batch}/{at.batches}")
+    scores = at.scores or {}
+    if "train_loss" in scores:
+        parts.append(f"loss {scores['train_loss']:.3f}")
+    if "val_acc" in scores:
+        parts.append(f"val {scores['val_acc']:.1%}")
+    return ", ".join(parts)

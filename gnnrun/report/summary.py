@@ -30,7 +30,8 @@ def _print_heading(console: Console, result: Result) -> None:
     say(console, f"{result.model}{smoothed} on {dataset_name(result)}", "bold")
     say(console, f"Split: {result.data.split} ({split_sizes(*runs[0].split_sizes)} nodes)")
     if runs[0].epochs:
-        epochs, best = fmean(run.epochs for run in runs), fmean(run.best_epoch for run in runs)
+        epochs = fmean(run.epochs for run in runs)
+        best = fmean(run.best_epoch for run in runs)
         per_epoch = 1000 * fmean(run.epoch_seconds for run in runs)
         on_average = "on average " if len(runs) > 1 else ""
         say(
@@ -41,7 +42,8 @@ def _print_heading(console: Console, result: Result) -> None:
 
 
 def _print_scores(console: Console, result: Result) -> None:
-    summary, table = result.summary, new_table(["%", "test", "validation"])
+    summary = result.summary
+    table = new_table(["%", "test", "validation"])
     for metric, name in METRIC_NAMES.items():
         if test := summary.get(f"test_{metric}"):
             test_cell = cell(mean_and_spread(test), "bold" if metric == result.metric else "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gnnrun.report.differences import differences
-from gnnrun.report.entries import Benchmark, Entry, group
+from gnnrun.report.entries import Benchmark, Entry, by_rank, group
 from gnnrun.report.notes import caveats, significance_notes, spread_notes
 from gnnrun.report.wording import mean_and_spread, short_number
 from gnnrun.results import comparison
@@ -42,7 +42,9 @@ def build_table(benchmarks: Sequence[Benchmark]) -> Table:
 
 def judge(entry: Entry, metric: str) -> tuple[float | None, str]:
     """The gap in points to the published figure, and the verdict."""
-    cell, data, score = entry.first.cell, entry.first.data, f"test_{metric}"
+    cell = entry.first.cell
+    data = entry.first.data
+    score = f"test_{metric}"
     if cell is None or data is None or not entry.runs:
         return None, entry.problem
     if cell.published is None:
@@ -58,15 +60,16 @@ def _comparison(benchmarks: Sequence[Benchmark]) -> Table:
         _rank(benchmark, f"test_{benchmark.metric}")
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     show_n = len({len(entry.runs) for entry in entries if not entry.problem}) > 1
-    cells = [
-        {
-            entry.label: _score(entry, f"test_{benchmark.metric}", show_n, entry.is_best)
+    labels = dict.fromkeys(entry.label for entry in entries)
+    rows = [[Text(label)] for label in labels]
+    for benchmark in benchmarks:
+        score = f"test_{benchmark.metric}"
+        column = {
+            entry.label: _score(entry, score, show_n, bold=entry.is_best)
             for entry in benchmark.entries
         }
-        for benchmark in benchmarks
-    ]
-    labels = dict.fromkeys(entry.label for entry in entries)
-    rows = [[Text(label), *(column.get(label, Text("–")) for column in cells)] for label in labels]
+        for row, label in zip(rows, labels, strict=True):
+            row.append(column.get(label, Text("–")))
     headers = ["model", *(_heading(benchmark, benchmarks) for benchmark in benchmarks)]
     notes = significance_notes(benchmarks, "the best in its column")
     return Table(f"Test {_metric_name(benchmarks)}, %", headers, 1, rows, notes)
@@ -78,12 +81,10 @@ def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
     rows = []
     for benchmark in benchmarks:
         _rank(benchmark, f"val_{benchmark.metric}")
-        for entry in sorted(
-            benchmark.entries, key=lambda entry: entry.rank or len(benchmark.entries) + 1
-        ):
+        for entry in by_rank(benchmark.entries):
             names = [str(entry.rank or ""), _heading(benchmark, benchmarks), entry.name]
             names += [short_number(entry.value_of(key)) for key in keys]
-            val = _score(entry, f"val_{benchmark.metric}", False, entry.is_best)
+            val = _score(entry, f"val_{benchmark.metric}", show_n=False, bold=entry.is_best)
             test = mean_and_spread(entry.summary.get(f"test_{benchmark.metric}"))
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
     headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
@@ -126,9 +127,14 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
 
 
 def _rank(benchmark: Benchmark, score: str) -> None:
-    """Only whole entries compete: dropping the seeds that failed would flatter the rest."""
-    whole = [entry for entry in benchmark.entries if not entry.problem and score in entry.summary]
-    whole = [entry for entry in whole if entry.summary[score].n == len(entry.runs)]
+    """Rank the entries that have the score for every seed. Averaging only the seeds that did not
+    fail would flatter an entry."""
+
+    def is_whole(entry: Entry) -> bool:
+        stat = entry.summary.get(score)
+        return not entry.problem and stat is not None and stat.n == len(entry.runs)
+
+    whole = [entry for entry in benchmark.entries if is_whole(entry)]
     whole.sort(key=lambda entry: -entry.summary[score].mean)
     for rank, entry in enumerate(whole, start=1):
         entry.rank = rank
@@ -137,7 +143,8 @@ def _rank(benchmark: Benchmark, score: str) -> None:
         p_values = comparison.tests_against_best(best.runs, [entry.runs for entry in others], score)
         best.is_best = any(p is not None for p in p_values)
         for entry, p in zip(others, p_values, strict=True):
-            entry.p_value, entry.is_best = p, p is not None and p >= comparison.SIGNIFICANCE
+            entry.p_value = p
+            entry.is_best = p is not None and p >= comparison.SIGNIFICANCE
 
 
 def _score(entry: Entry, score: str, show_n: bool, bold: bool) -> Text:
@@ -169,8 +176,6 @@ def _metric_name(benchmarks: Sequence[Benchmark]) -> str:
 
 def _heading(benchmark: Benchmark, benchmarks: Sequence[Benchmark]) -> str:
     metrics_differ = len({each.metric for each in benchmarks}) > 1
-    return (
-        f"{benchmark.label} ({METRIC_NAMES[benchmark.metric]})"
-        if metrics_differ
-        else benchmark.label
-    )
+    if metrics_differ:
+        return f"{benchmark.label} ({METRIC_NAMES[benchmark.metric]})"
+    return benchmark.label

@@ -23,7 +23,8 @@ def split_sizes(train: int, val: int, test: int) -> str:
 def mean_and_spread(stat: Stat | None) -> str:
     if stat is None:
         return "–"
-    return f"{100 * stat.mean:.1f}" + (f" ± {100 * stat.std:.1f}" if stat.n > 1 else "")
+    mean = f"{100 * stat.mean:.1f}"
+    return f"{mean} ± {100 * stat.std:.1f}" if stat.n > 1 else mean
 
 
 def spread_meaning(runs: Sequence[Run]) -> str:
@@ -41,7 +42,8 @@ def command(result: Result) -> str:
 def _former_default(result: Result) -> list[str]:
     """Runs of format 1 gave raw Planetoid features to the models whose preset did not say
     otherwise. To give such a result again, a command must ask for them."""
-    dataset, typed = result.config.get("dataset", {}), typed_settings(result)
+    dataset = result.config.get("dataset", {})
+    typed = typed_settings(result)
     is_raw = dataset.get("reader") == "planetoid" and dataset["normalize"] == "none"
     was_asked_for = "experiment" in typed or "dataset.normalize" in typed
     return ["dataset.normalize=none"] if is_raw and not was_asked_for else []
@@ -53,15 +55,24 @@ def setting_text(value: object) -> str:
 
 
 def short_number(text: str) -> str:
-    """A search draws values like 0.012345678901; the command keeps them whole."""
+    """Round a value that a search drew, such as 0.012345678901. Leave other text as it is."""
     return f"{float(text):.3g}" if re.fullmatch(r"\d\.\d{7,}(e-\d+)?", text) else text
 
 
 def defuse(text: str) -> str:
-    """For a CSV cell: a leading apostrophe stops a spreadsheet from running it as a formula. A sign
-    before a single name or number, as in @ada or +1555, has nothing to run."""
-    start, rest = text.lstrip()[:1], text.lstrip()[1:]
-    is_number = re.fullmatch(r"[-+][\d.]+[eE][-+]\d+", text)
-    operators = r"[(|!+*/^&=<>]" if start == "@" else r"[(|!+*/^&=<>-]"
-    computes = start in ("+", "-", "@") and re.search(operators, rest) and re.search(r"\w", rest)
-    return f"'{text}" if (start == "=" and rest) or (computes and not is_number) else text
+    """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
+    return f"'{text}" if _is_formula(text) else text
+
+
+def _is_formula(text: str) -> bool:
+    stripped = text.lstrip()
+    sign, rest = stripped[:1], stripped[1:]
+    if sign == "=":
+        return bool(rest)
+    if sign not in ("+", "-", "@"):
+        return False
+    if re.fullmatch(r"[-+][\d.]+[eE][-+]\d+", text):  # A number such as -1e-5.
+        return False
+    # A sign before a single name or number, as in @ada or +1555, has nothing to run.
+    operators = r"[(|!+*/^&=<>]" if sign == "@" else r"[(|!+*/^&=<>-]"
+    return bool(re.search(operators, rest) and re.search(r"\w", rest))

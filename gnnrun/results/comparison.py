@@ -26,9 +26,11 @@ def tests_against_best(
     reference = independent_scores(best, score)
     raw = [_paired_test(reference, independent_scores(runs, score)) for runs in others]
     ranked = sorted((p, index) for index, p in enumerate(raw) if p is not None)
-    adjusted, floor = list(raw), 0.0
+    adjusted = list(raw)
+    highest = 0.0  # Holm's adjusted values never fall as the raw ones rise.
     for rank, (p, index) in enumerate(ranked):
-        adjusted[index] = floor = max(floor, min(1, p * (len(ranked) - rank)))
+        highest = max(highest, min(1, p * (len(ranked) - rank)))
+        adjusted[index] = highest
     return adjusted
 
 
@@ -43,7 +45,8 @@ def verdict(runs: Sequence[Run], score: str, published: Published) -> str:
         return "inconclusive"
     their_error = published.se
     if their_error is None:
-        their_error = (spread if published.std is None else published.std) / math.sqrt(published.n)
+        their_spread = spread if published.std is None else published.std
+        their_error = their_spread / math.sqrt(published.n)
     tolerance = max(MATCH_POINTS, 2 * math.hypot(own_error, their_error))
     gap = 100 * np.mean([getattr(run, score) for run in runs]) - published.mean
     return "match" if abs(gap) <= tolerance + 1e-9 else "miss"
@@ -65,7 +68,8 @@ def _paired_test(first: dict[object, float], second: dict[object, float]) -> flo
     differences = np.array([value - second[key] for key, value in first.items() if key in second])
     if len(differences) < 2:
         return None
-    mean, error = abs(differences.mean()), differences.std(ddof=1) / math.sqrt(len(differences))
-    if error < 1e-12:
-        return float(mean < 1e-12)
+    mean = abs(differences.mean())
+    error = differences.std(ddof=1) / math.sqrt(len(differences))
+    if error < 1e-12:  # Every pair differs by the same amount, so t is undefined.
+        return 1.0 if mean < 1e-12 else 0.0
     return float(2 * stdtr(len(differences) - 1, -mean / error))

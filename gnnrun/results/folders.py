@@ -20,7 +20,10 @@ from gnnrun.results.records import FORMAT, Epoch, Failure, Job, Result, Run, Swe
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
-JOB, RESULT, SWEEP, CODEBOOK = "job.json", "result.json", "sweep.json", "encoding.json"
+JOB = "job.json"
+RESULT = "result.json"
+SWEEP = "sweep.json"
+CODEBOOK = "encoding.json"
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -43,7 +46,7 @@ class SeedFolder:
 
     @property
     def state(self) -> Path:
-        """What an unfinished run goes on from."""
+        """The training state from which an unfinished run resumes."""
         return self.path / "unfinished.pt"
 
     def finish(self, run: Run) -> None:
@@ -130,8 +133,12 @@ def read_sweep(folder: Path) -> Sweep:
 
 def read_codebook(folder: Path, job: Job) -> dict[str, Any] | None:
     """How the job's data was read. None if it never was, or if there is no record of it."""
-    path, reader = folder / CODEBOOK, job.config["dataset"]["reader"]
-    if job.data is None or (not path.exists() and (job.data.encoded or reader == "csv")):
+    if job.data is None:
+        return None
+    path = folder / CODEBOOK
+    reader = job.config["dataset"]["reader"]
+    needs_file = job.data.encoded or reader == "csv"
+    if needs_file and not path.exists():
         return None
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=dict) if path.exists() else {}
@@ -152,7 +159,7 @@ def read_result(folder: Path) -> Result:
 def assemble_result(
     folder: Path, job: Job, failures: list[Failure], known: Iterable[Run] = ()
 ) -> Result:
-    """From the seeds' own files, and for those that have none from the `known` runs."""
+    """Build a result from each seed's run.json. For a seed without one, look in `known`."""
     stored = {run.seed: run for run in known}
     found = (SeedFolder(folder, seed).read_run() or stored.get(seed) for seed in job.seeds)
     runs = [run for run in found if run is not None]
@@ -182,9 +189,14 @@ def find_jobs(roots: Iterable[Path]) -> list[Path]:
         if not folders:
             problem = "holds no gnnrun results" if root.is_dir() else "is not a folder"
             raise GnnrunError(f"{root} {problem}. Give the folder that a run or sweep printed.")
-        for folder in sorted(folders, key=lambda path: [part.zfill(20) for part in path.parts]):
+        for folder in sorted(folders, key=_numeric_order):
             found.setdefault(folder.resolve(), folder)
     return list(found.values())
+
+
+def _numeric_order(path: Path) -> list[str]:
+    """A sort key that puts folder 2 before folder 10."""
+    return [part.zfill(20) for part in path.parts]
 
 
 class _Versioned(msgspec.Struct):
@@ -201,9 +213,8 @@ def _read_record(path: Path, kind: type[T], remedy: str) -> T:
                 f"{FORMAT}. Upgrade gnnrun."
             )
         if version == 1:
-            msgspec.json.decode(
-                content, type=kind
-            )  # So that damage is found before it is migrated.
+            # Find any damage first, as the migration assumes a whole record.
+            msgspec.json.decode(content, type=kind)
             return msgspec.convert(migrations.from_format_1(msgspec.json.decode(content)), kind)
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:

@@ -68,13 +68,17 @@ def method_settings(job: Job) -> dict[str, Any]:
 
 
 def benchmark_settings(job: Job) -> dict[str, Any]:
-    return {
-        key: value for key, value in deciding_settings(job.config).items() if defines_benchmark(key)
-    }
+    settings = deciding_settings(job.config)
+    return {key: value for key, value in settings.items() if defines_benchmark(key)}
 
 
 def typed_settings(job: Job) -> dict[str, str]:
-    return {key: value for key, _, value in (each.partition("=") for each in job.overrides)}
+    """The settings that the job's command gave, with their values as text."""
+    settings = {}
+    for override in job.overrides:
+        key, _, value = override.partition("=")
+        settings[key] = value
+    return settings
 
 
 def benchmark_key(job: Job) -> str:

@@ -22,7 +22,8 @@ def local_modules(roots: Sequence[str]) -> dict[str, Path]:
     """
     own_packages = {root.partition(".")[0] for root in roots}
     found: dict[str, Path] = {}
-    waiting, seen = list(roots), set()
+    waiting = list(roots)
+    seen = set()
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
@@ -41,7 +42,9 @@ def _imports(module: str, file: Path) -> Iterator[str]:
     """Every name that the file may import as a module, at its top or inside a function."""
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
     tree = parse(file.read_bytes())
-    for node in ast.walk(tree) if tree else ():
+    if tree is None:
+        return
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):

@@ -14,26 +14,30 @@ ROLE_COLUMNS = {"set", "subset", "partition", "fold", "mask", "role", "dataset"}
 
 
 def from_format_1(record: Record) -> Record:
-    """For a job, a result or a sweep."""
+    """Update a job, a result or a sweep in place, and return it."""
     for job in record.get("jobs", {}).values():
         from_format_1(job)
-    if config := record.get("config"):
-        dataset, data = config["dataset"], record.get("data")
-        has_stored_split = dataset["reader"] in ("planetoid", "ogb") or bool(
-            data and data["split"].startswith(("public", "full"))
-        )
-        if config["split"]["name"] == "auto":
-            config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
-        if dataset["reader"] in OWN_DATA:
-            dataset["scale"] = False
-        if dataset["reader"] == "csv":
-            # To ignore a column did not keep it from being the split.
-            names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
-            ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
-            dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
-            dataset |= {"separator": None, "positions": True}
+    if record.get("config"):
+        _add_format_2_settings(record["config"], record.get("data"))
     record["format"] = 2
     return record
+
+
+def _add_format_2_settings(config: Record, data: Record | None) -> None:
+    dataset = config["dataset"]
+    has_stored_split = dataset["reader"] in ("planetoid", "ogb")
+    if data and data["split"].startswith(("public", "full")):
+        has_stored_split = True
+    if config["split"]["name"] == "auto":
+        config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
+    if dataset["reader"] in OWN_DATA:
+        dataset["scale"] = False
+    if dataset["reader"] == "csv":
+        # Format 1 took the split from such a column even if `ignore` named it.
+        names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
+        ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
+        dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
+        dataset |= {"separator": None, "positions": True}
 
 
 def _bare(name: str) -> str:

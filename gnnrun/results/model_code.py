@@ -15,7 +15,7 @@ from gnnrun.results.local_modules import local_modules
 
 @dataclass(frozen=True)
 class _Code:
-    """The code behind a class. Both dictionaries go by the name of each file's copy."""
+    """The code behind a class. The keys are the names of the copies in a job's folder."""
 
     files: dict[str, Path]
     contents: dict[str, bytes]
@@ -36,12 +36,13 @@ def keep_code(config: Config, folder: Path) -> str:
 
 
 def require_same_code(config: Config, folder: Path) -> None:
-    """Weights that still fit an edited class would give other predictions without any error."""
+    """Refuse edited code, in which the stored weights could load and yet predict differently."""
     code = _code_of(config)
     if code is None:
         return
     for name, file in code.files.items():
-        copy, content = folder / name, file.read_bytes()
+        copy = folder / name
+        content = file.read_bytes()
         if copy.exists() and _differ(content, copy.read_bytes()):
             raise GnnrunError(
                 f"{file} has changed since this run began. Restore it from {copy} or, if the "

@@ -16,16 +16,28 @@ from gnnrun.results.records import Job
 
 
 def reopen(job: Job, folder: Path, trusted: bool) -> None:
-    """Ready a stored job for use. Its folder may have come from anyone, and from anywhere."""
+    """Check that a stored job is safe to run, and mend its paths if it comes from elsewhere."""
     if job.invalid is not None:
         return
     require_trust(job.config, trusted)
-    for kind in ("data", "cache"):
-        key = f"{kind}_dir"
-        never_served = job.data is None and f"GNNRUN_{kind.upper()}" in os.environ
-        is_stale = never_served or not Path(job.config[key]).exists()
-        if is_stale and key not in map(key_of, job.overrides):
-            job.config[key] = str(Path(default_folder(kind)).absolute())
+    _use_local_folder(job, "data")
+    _use_local_folder(job, "cache")
+    _find_files_beside(job, folder)
+
+
+def _use_local_folder(job: Job, kind: str) -> None:
+    """Replace data_dir or cache_dir by this machine's default, if the stored one is of no use."""
+    key = f"{kind}_dir"
+    if any(key_of(override) == key for override in job.overrides):
+        return
+    # A job that never found its data may be resumed with the variable pointing at the files.
+    is_redirected = job.data is None and f"GNNRUN_{kind.upper()}" in os.environ
+    if is_redirected or not Path(job.config[key]).exists():
+        job.config[key] = str(Path(default_folder(kind)).absolute())
+
+
+def _find_files_beside(job: Job, folder: Path) -> None:
+    """Replace each missing file of the dataset by one of the same name in the job's folder."""
     for key, path in vars(parse_group("dataset", job.config)).items():
         if isinstance(path, Path) and not path.exists() and (folder / path.name).exists():
             job.config["dataset"][key] = str(folder.absolute() / path.name)
@@ -36,7 +48,10 @@ def config_of(job: Job, changes: Mapping[str, Any]) -> Config:
     settings = copy.deepcopy(job.config)
     for key, value in changes.items():
         section, _, name = key.rpartition(".")
-        (settings[section] if section else settings)[name] = value
+        if section:
+            settings[section][name] = value
+        else:
+            settings[name] = value
     return parse_config(settings, changes)
 
 

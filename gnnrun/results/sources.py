@@ -47,7 +47,8 @@ def _as_data(node: object) -> object:
         return ["Constant", ascii(node.value)]
     if isinstance(node, ast.AST):
         fields = {name: _as_data(value) for name, value in ast.iter_fields(node)}
-        return [type(node).__name__, {k: v for k, v in fields.items() if v not in (None, [])}]
+        filled = {name: value for name, value in fields.items() if value not in (None, [])}
+        return [type(node).__name__, filled]
     return node
 
 

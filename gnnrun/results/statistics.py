@@ -18,24 +18,26 @@ def summarise(
 ) -> tuple[dict[str, Stat], list[ClassScore]]:
     summary = {}
     for name in SCORES:
-        if values := [value for run in runs if (value := getattr(run, name)) is not None]:
+        values = [getattr(run, name) for run in runs if getattr(run, name) is not None]
+        if values:
             std = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
             summary[name] = Stat(float(np.mean(values)), std, len(values))
     if not runs:
         return summary, []
     # Like macro-F1, a class's scores cover the runs in which it is present or predicted.
-    each = np.array([list(class_scores(run.confusion, len(classes)).values()) for run in runs])
-    means = np.nansum(each, axis=0) / np.maximum(1, np.isfinite(each).sum(axis=0))
-    return summary, [
-        ClassScore(name, *row) for name, row in zip(classes, means.T.tolist(), strict=True)
-    ]
+    by_run = np.array([list(class_scores(run.confusion, len(classes)).values()) for run in runs])
+    counted = np.isfinite(by_run).sum(axis=0)
+    means = np.nansum(by_run, axis=0) / np.maximum(1, counted)  # [score, class]
+    rows = zip(classes, means.T.tolist(), strict=True)
+    return summary, [ClassScore(name, *row) for name, row in rows]
 
 
 def class_scores(confusion: Confusion, classes: int) -> dict[str, np.ndarray]:
     """Precision, recall, F1 and support. NaN for a class that is neither present nor predicted."""
     truth, predicted, nodes = np.array(confusion).T
     hits = np.bincount(truth, nodes * (truth == predicted), classes)
-    support, claimed = np.bincount(truth, nodes, classes), np.bincount(predicted, nodes, classes)
+    support = np.bincount(truth, nodes, classes)
+    claimed = np.bincount(predicted, nodes, classes)
     hits[support + claimed == 0] = np.nan
     return {
         "precision": hits / np.maximum(claimed, 1),

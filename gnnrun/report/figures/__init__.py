@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from gnnrun.report.entries import Benchmark, Entry
+from gnnrun.report.entries import Benchmark, Entry, by_rank
 from gnnrun.report.figures import classes, curves, scores
 from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, short
 
@@ -10,14 +10,15 @@ MOST_MATRICES = 4
 
 
 def featured(benchmark: Benchmark) -> list[Entry]:
-    """As many entries as there are colours: the best ranked, in the table's order."""
-    scored = [entry for entry in benchmark.entries if entry.runs]
-    best = sorted(scored, key=lambda entry: entry.rank or len(scored) + 1)[: len(COLOURS)]
-    return best if benchmark.is_search else [entry for entry in scored if entry in best]
+    """The best entries, up to one for each colour, in the order in which the table has them."""
+    best = by_rank(benchmark.scored)[: len(COLOURS)]
+    if benchmark.is_search:
+        return best
+    return [entry for entry in benchmark.scored if entry in best]
 
 
 def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
-    """`colours` has one for the label of each featured entry."""
+    """Draw every figure. `colours` maps the label of each featured entry to its colour."""
     series = [
         Series(entry, _name(entry, benchmark), colours[entry.label])
         for entry in featured(benchmark)
@@ -32,11 +33,13 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
     for number, each in enumerate(series[:MOST_MATRICES], start=1):
         yield classes.confusion(benchmark, each, number)
     for number, each in enumerate(series, start=1):
-        if picture := next(filter(None, (seed.read_picture() for seed in each.entry.seeds)), None):
-            yield classes.embedding(benchmark, each, number, picture)
+        for seed in each.entry.seeds:
+            if picture := seed.read_picture():
+                yield classes.embedding(benchmark, each, number, picture)
+                break
 
 
 def _name(entry: Entry, benchmark: Benchmark) -> str:
-    return (
-        f"#{entry.rank} {entry.name}" if benchmark.is_search and entry.rank else short(entry.label)
-    )
+    if benchmark.is_search and entry.rank:
+        return f"#{entry.rank} {entry.name}"
+    return short(entry.label)

@@ -46,12 +46,14 @@ def canvas(title: str) -> tuple[Figure, Axes]:
 
 
 def legend(figure: Figure, items: Sequence[tuple[str, Any]]) -> None:
-    """Below the axes, from (name, colour) pairs."""
+    """Add a legend of (name, colour) pairs below the axes."""
     if not items:
         return
     names = [name for name, _ in items]
     handles = [Line2D([], [], color=colour, linewidth=3) for _, colour in items]
-    columns = max(1, min(len(items), 60 // (7 + max(map(len, names)))))
+    # The figure is about 60 characters wide, and a handle with its padding takes 7.
+    fitting = 60 // (7 + max(len(name) for name in names))
+    columns = max(1, min(len(items), fitting))
     figure.legend(handles, names, loc="outside lower center", ncols=columns, handlelength=1)
 
 

@@ -9,12 +9,15 @@ from matplotlib import colormaps
 from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.figures.canvas import Drawing, Series, canvas, legend, short
 
-FEW_CLASSES, MOST_NAMED_CLASSES, MOST_DRAWN_CLASSES = 10, 20, 60
-OTHER_CLASSES = (0.85, 0.85, 0.85, 1)
+FEW_CLASSES = 10
+MOST_NAMED_CLASSES = 20
+MOST_DRAWN_CLASSES = 60
+GREY = (0.85, 0.85, 0.85, 1)
 
 
 def f1_scores(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
-    (figure, axes), first = canvas(benchmark.label), series[0].entry
+    figure, axes = canvas(benchmark.label)
+    first = series[0].entry
     shown = _largest_classes(first, MOST_NAMED_CLASSES)
     rows = range(len(shown))
     for entry, _, colour in series:
@@ -40,8 +43,9 @@ def confusion(benchmark: Benchmark, series: Series, number: int) -> Drawing:
         axes.set_yticks(range(len(shown)), names, fontsize=7)
     if len(shown) <= FEW_CLASSES:
         for row, column in np.argwhere(shares >= 0.5):
-            text, ink = f"{shares[row, column]:.0f}", "w" if shares[row, column] > 55 else "k"
-            axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
+            share = shares[row, column]
+            ink = "w" if share > 55 else "k"
+            axes.text(column, row, f"{share:.0f}", ha="center", va="center", fontsize=7, color=ink)
     axes.set(xlabel="predicted", ylabel="true")
     which = _which_classes(entry, shown)
     caption = f"Confusion matrix of {name}: percent of the test nodes of {which}."
@@ -53,9 +57,10 @@ def embedding(
 ) -> Drawing:
     entry, name, _ = series
     figure, axes = canvas(f"{name} on {benchmark.label}")
-    shown, palette = _largest_classes(entry, FEW_CLASSES), colormaps["tab10"]
+    shown = _largest_classes(entry, FEW_CLASSES)
+    palette = colormaps["tab10"]
     colour_of = {label: palette(place) for place, label in enumerate(shown)}
-    colours = [colour_of.get(int(label), OTHER_CLASSES) for label in picture["label"]]
+    colours = [colour_of.get(int(label), GREY) for label in picture["label"]]
     axes.scatter(picture["x"], picture["y"], s=6, c=colours, linewidths=0)
     axes.set_axis_off()
     legend(figure, list(zip(_class_names(entry, shown), colour_of.values(), strict=True)))
@@ -69,12 +74,14 @@ def _confusion_percent(entry: Entry, shown: Sequence[int]) -> np.ndarray:
     truth, predicted, nodes = np.array([cell for run in entry.runs for cell in run.confusion]).T
     counts = np.zeros((len(shown) + 1, len(shown) + 1))
     np.add.at(counts, (place[truth], place[predicted]), nodes)
-    return (100 * counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))[:-1, :-1]
+    percent = 100 * counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    return percent[:-1, :-1]
 
 
 def _largest_classes(entry: Entry, most: int) -> list[int]:
     present = [index for index, score in enumerate(entry.per_class) if score.support]
-    return sorted(sorted(present, key=lambda index: -entry.per_class[index].support)[:most])
+    by_size = sorted(present, key=lambda index: -entry.per_class[index].support)
+    return sorted(by_size[:most])
 
 
 def _which_classes(entry: Entry, shown: Sequence[int]) -> str:

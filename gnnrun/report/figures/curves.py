@@ -13,7 +13,8 @@ from gnnrun.report.figures.canvas import Drawing, Series, canvas, legend
 
 # The history's column, the axis label, the scale, and the corner that the curves leave free.
 CURVES: Any = (("loss", "loss", 1, "upper right"), ("acc", "accuracy, %", 100, "lower right"))
-MOST_HISTORIES, MOST_POINTS = 100, 250
+MOST_HISTORIES = 100
+MOST_POINTS = 250
 
 
 def learning_curves(benchmark: Benchmark, series: Sequence[Series]) -> Iterator[Drawing]:
@@ -29,7 +30,8 @@ def learning_curves(benchmark: Benchmark, series: Sequence[Series]) -> Iterator[
                 axes.plot(epochs, mean, dashes, color=colour, linewidth=1.2)
                 axes.fill_between(epochs, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.set(xlabel="epoch", ylabel=label)
-        solid, dotted = Line2D([], [], color="#555"), Line2D([], [], color="#555", linestyle=":")
+        solid = Line2D([], [], color="#555")
+        dotted = Line2D([], [], color="#555", linestyle=":")
         axes.legend([solid, dotted], ["validation", "training"], loc=corner)
         legend(figure, [(each.name, each.colour) for each, _ in trained])
         caption = "Mean ± one standard deviation over seeds, until half of them have stopped."
@@ -42,7 +44,7 @@ def _histories(entry: Entry) -> list[dict[str, np.ndarray]]:
 
 
 def _band(curves: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Epochs, and the mean and spread at each."""
+    """The epochs at which at least half of the seeds have a value, with the mean and spread."""
     length = sorted(map(len, curves))[len(curves) // 2]
     values = np.full((len(curves), length), np.nan)
     for row, curve in zip(values, curves, strict=True):

@@ -12,13 +12,15 @@ from gnnrun.results.comparison import interval
 from gnnrun.results.records import METRIC_NAMES
 
 FEW_VALUES = 8  # Of a setting: so few that each gets a tick, and a line joins their best scores.
-LOG_SPAN = 30
+LOG_SPAN = 30  # Values that span this factor get a logarithmic axis.
 
 
 def means(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
-    score, (figure, axes) = f"test_{benchmark.metric}", canvas(benchmark.label)
+    score = f"test_{benchmark.metric}"
+    figure, axes = canvas(benchmark.label)
     for row, (entry, _, colour) in enumerate(series):
-        mean, half_width = 100 * entry.summary[score].mean, 100 * interval(entry.runs, score)
+        mean = 100 * entry.summary[score].mean
+        half_width = 100 * interval(entry.runs, score)
         axes.barh(row, mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222")
         axes.text(min(mean + half_width, 100) + 2, row, f"{mean:.1f}", va="center")
     axes.set_yticks(range(len(series)), [name for _, name, _ in series])
@@ -30,27 +32,32 @@ def means(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
 
 
 def against_setting(benchmark: Benchmark, key: str) -> Drawing:
-    score, (figure, axes) = f"val_{benchmark.metric}", canvas(benchmark.label)
+    score = f"val_{benchmark.metric}"
+    figure, axes = canvas(benchmark.label)
     entries = [entry for entry in benchmark.entries if entry.rank and key in entry.settings]
     position = _lay_out(axes, list(dict.fromkeys(entry.settings[key] for entry in entries)))
-    models = list(zip(group(entries, lambda entry: entry.name).items(), COLOURS, strict=False))
-    for (_, own), colour in models:
+    by_model = group(entries, lambda entry: entry.name)
+    colours = dict(zip(by_model, COLOURS, strict=False))
+    for name, colour in colours.items():
+        own = by_model[name]
         points = sorted((position[e.settings[key]], 100 * e.summary[score].mean) for e in own)
         axes.plot(*zip(*points, strict=True), "o", color=colour, markersize=4, alpha=0.7)
         if len(position) <= FEW_VALUES:
             best = dict(points)  # The last point at each value is the highest.
             axes.plot(list(best), list(best.values()), color=colour, linewidth=1)
     axes.set(xlabel=key, ylabel=f"validation {METRIC_NAMES[benchmark.metric]}, %")
-    legend(figure, [(short(name), colour) for (name, _), colour in models])
+    legend(figure, [(short(name), colour) for name, colour in colours.items()])
     return Drawing(key, f"Validation score against {key}: one point for each setting.", figure)
 
 
 def _lay_out(axes: Axes, values: Sequence[str]) -> dict[str, float]:
     """Each value's place on the x axis: linear, logarithmic, or in turn if some are words."""
     try:
-        position, are_numbers = {value: float(value) for value in values}, True
+        position = {value: float(value) for value in values}
+        are_numbers = True
     except ValueError:
-        position, are_numbers = {value: index for index, value in enumerate(values)}, False
+        position = {value: index for index, value in enumerate(values)}
+        are_numbers = False
     places = list(position.values())
     if places and 0 < LOG_SPAN * min(places) <= max(places):
         axes.set_xscale("log")
