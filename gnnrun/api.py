@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.compose.catalog import GROUPS, Catalog
+from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 from gnnrun.results.records import Result
 
@@ -28,7 +29,6 @@ def run(
     # `import gnnrun` stays quick, as Hydra and SciPy load only here.
     from gnnrun.compose.composer import Composer
     from gnnrun.compose.overrides import quote_text
-    from gnnrun.config.keys import key_of
     from gnnrun.data.readers.pyg import to_arrays
     from gnnrun.execution.runner import Runner
     from gnnrun.report.progress import Display
@@ -36,8 +36,10 @@ def run(
 
     words: list[str] = []
     for item in (*overrides, settings):
-        if isinstance(item, (str, list, tuple)):
-            words += [item] if isinstance(item, str) else item
+        if isinstance(item, str):
+            words.append(item)
+        elif isinstance(item, list | tuple):
+            words += item
         elif isinstance(item, Mapping):
             words += _as_overrides(item)
         else:
@@ -49,8 +51,9 @@ def run(
 
     composer = Composer(Catalog([Path(config_dir)] if config_dir else []))
     job, destination = plan_single(composer, quote_text(words))
+    arrays = None if data is None else to_arrays(data)
     with Runner(Display(quiet)) as runner:
-        result = start_single(job, destination, runner, None if data is None else to_arrays(data))
+        result = start_single(job, destination, runner, arrays)
     if result.failures:
         raise GnnrunError(f"{result.failures[0].message}\nWhat finished is in {result.folder}.")
     return result

@@ -31,7 +31,9 @@ def _groups(controller: str) -> Iterator[Path]:
         own |= dict.fromkeys(controllers.split(","), PurePosixPath(path))
     for line in _read(PROCESS / "mountinfo").splitlines():
         words = line.split(" ")
-        root, mount, kind, options = words[3], words[4], words[-3], words[-1].split(",")
+        root, mount = words[3:5]
+        kind = words[-3]
+        options = words[-1].split(",")
         if kind == "cgroup2":
             group = own.get("")
         elif kind == "cgroup" and controller in options:
@@ -44,7 +46,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(path: Path) -> list[int]:
-    """Without "max" and -1, which mean no limit."""
+    """The numbers in the file, leaving out "max" and -1, which mean no limit."""
     return [int(word) for word in _read(path).split() if word.isdigit()]
 
 

@@ -4,6 +4,8 @@ import difflib
 import errno
 from collections.abc import Iterable
 
+MOST_LISTED = 30
+
 
 class GnnrunError(Exception):
     """Shown as one message, without a traceback."""
@@ -21,7 +23,8 @@ def suggest(word: object, choices: Iterable[object], otherwise: str | None = Non
     if otherwise is not None:
         return otherwise
     listed = list(names.values())
-    return f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else '.'}"
+    ending = ", ..." if len(listed) > MOST_LISTED else "."
+    return f"Choose from: {', '.join(listed[:MOST_LISTED])}{ending}"
 
 
 def explain(error: BaseException) -> str | None:

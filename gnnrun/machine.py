@@ -10,11 +10,14 @@ import psutil
 from gnnrun import cgroups
 from gnnrun.errors import GnnrunError
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 def tune_process() -> None:
-    """For processes that are ours alone. Call it before torch is imported."""
+    """Tune memory and threads for training. This affects the whole process, so only the command
+    and its workers call it, and they do so before torch is imported."""
     # Without huge pages, faults on fresh tensors are a third of a large graph's epoch.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Have malloc keep mid-sized tensors' memory for the next epoch, and not fault it in again.
@@ -26,7 +29,7 @@ def tune_process() -> None:
 
 
 def default_folder(kind: str) -> str:
-    """For data or cache: the folder in the environment, else the platform's own for this user."""
+    """The "data" or "cache" folder: $GNNRUN_DATA or $GNNRUN_CACHE, or else the platform's own."""
     usual = {"data": platformdirs.user_data_dir, "cache": platformdirs.user_cache_dir}[kind]
     return os.environ.get(f"GNNRUN_{kind.upper()}") or usual("gnnrun")
 

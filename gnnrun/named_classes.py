@@ -50,7 +50,7 @@ def construct(
 
 
 def require_trust(settings: Mapping[str, Any], trusted: bool) -> None:
-    """A stored config may come from anyone, and importing a module runs its code."""
+    """Refuse a stored config that names an unknown class, as importing it would run its code."""
     for group, harmless in HARMLESS.items():
         section = settings.get(group, {})
         target = str(section.get("_target_", ""))

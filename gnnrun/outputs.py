@@ -4,7 +4,6 @@ Each output has a receipt in the hidden folder `.gnnrun` beside it: its checksum
 made from.
 """
 
-import itertools
 from pathlib import Path
 
 from gnnrun.files import sha256, write_atomically
@@ -17,7 +16,8 @@ def note_written(path: Path, source: str = "") -> None:
 
 
 def is_replaceable(path: Path, source: str | None = None) -> bool:
-    """Whether nothing is there, or an output as it was written: from `source`, if one is given."""
+    """Whether `path` is absent, empty, or an output of ours that nobody has edited. If `source` is
+    given, the output must also have been made from it."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return True
     if not path.is_file() or not _receipt(path).is_file():
@@ -28,8 +28,12 @@ def is_replaceable(path: Path, source: str | None = None) -> bool:
 
 def free_name(path: Path, source: str | None = None) -> Path:
     """The first of NAME, NAME-2, ... that is replaceable."""
-    others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(each for each in itertools.chain([path], others) if is_replaceable(each, source))
+    candidate = path
+    number = 1
+    while not is_replaceable(candidate, source):
+        number += 1
+        candidate = path.with_stem(f"{path.stem}-{number}")
+    return candidate
 
 
 def write_beside(path: Path, content: str | bytes) -> Path:

@@ -25,12 +25,17 @@ def show_run(result: Result | None) -> int:
 
 
 def show_sweep(folder: Path, results: Sequence[Result]) -> int:
-
     publish(results, folder, open_console())
-    if read_sweep(folder).search is not None:  # A search is expected to try settings that fail.
-        is_over = (folder / "optimization_results.yaml").exists()  # The sweeper's last act.
-    else:  # A paper's table may leave out the cells whose data is missing.
-        is_over = all(
-            r.complete or (r.cell and r.failures and r.failures[0].missing_data) for r in results
-        )
+    if read_sweep(folder).search is not None:
+        # A search is expected to try settings that fail. The sweeper writes this file last.
+        is_over = (folder / "optimization_results.yaml").exists()
+    else:
+        is_over = all(result.complete or _is_cell_without_data(result) for result in results)
     return 0 if is_over and any(result.complete for result in results) else 1
+
+
+def _is_cell_without_data(result: Result) -> bool:
+    """A paper's table may leave out the cells whose dataset is missing."""
+    if result.cell is None or not result.failures:
+        return False
+    return result.failures[0].missing_data

@@ -53,8 +53,11 @@ class _Terminated(KeyboardInterrupt):
 
 def dispatch(argv: list[str]) -> int:
     arguments = parse(argv)
-    if arguments.help or arguments.version:
-        print(HELP if arguments.help else f"gnnrun {__version__}\n", end="")
+    if arguments.help:
+        print(HELP, end="")
+        return 0
+    if arguments.version:
+        print(f"gnnrun {__version__}")
         return 0
     tune_process()
     # Only the chosen command is imported, as most need neither Hydra nor torch.
@@ -73,12 +76,14 @@ def main() -> NoReturn:
     try:
         status = dispatch(sys.argv[1:])
     except KeyboardInterrupt as interrupt:
-        status = 128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
+        received = signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT
+        status = 128 + received  # As a shell reports a command that a signal ended.
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
-        if (message := explain(error)) is None or os.environ.get("HYDRA_FULL_ERROR") == "1":
+        message = explain(error)
+        if message is None or os.environ.get("HYDRA_FULL_ERROR") == "1":
             raise
         from gnnrun.report.console import open_console, say  # Loads rich.
 

@@ -31,21 +31,28 @@ def parse(argv: list[str]) -> argparse.Namespace:
     arguments.command = "train"
     if arguments.words and not any(sign in arguments.words[0] for sign in "=~"):
         arguments.command = arguments.words.pop(0)
-        if arguments.command not in COMMANDS:
-            hint = suggest(arguments.command, COMMANDS)
-            if arguments.command in ("train", "run", "fit"):
-                hint = "Training needs no command: gnnrun model=gcn dataset=cora"
-            raise GnnrunError(f"{arguments.command} is neither a command nor KEY=VALUE. {hint}")
+        _require_command(arguments.command)
         if (arguments.multirun or arguments.cfg) and not arguments.help:
             parser.error(f"gnnrun {arguments.command} takes neither -m nor --cfg")
     return arguments
 
 
+def _require_command(word: str) -> None:
+    if word in COMMANDS:
+        return
+    if word in ("train", "run", "fit"):
+        hint = "Training needs no command: gnnrun model=gcn dataset=cora"
+    else:
+        hint = suggest(word, COMMANDS)
+    raise GnnrunError(f"{word} is neither a command nor KEY=VALUE. {hint}")
+
+
 def folders_and_settings(
     arguments: argparse.Namespace, keys: Collection[str], several: bool
 ) -> tuple[list[Path], dict[str, str]]:
-    """For a command that takes folders of results, and settings with the given `keys`."""
-    folders, settings = [], {}
+    """Sort a command's words into folders of results and KEY=VALUE settings of the given `keys`."""
+    folders = []
+    settings = {}
     for word in arguments.words:
         key, equals, value = word.partition("=")
         if not equals or Path(word).exists():

@@ -1,6 +1,5 @@
 """The config folders and the options in them. Imports nothing slow."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,11 +30,11 @@ class Catalog:
         return [*self.own_folders, shipped if shipped.is_dir() else package.parent / "configs"]
 
     def options(self, group: str) -> dict[str, Path]:
-        found = {
-            path.relative_to(folder / group).as_posix().removesuffix(".yaml"): path
-            for folder in reversed(self.folders)
-            for path in (folder / group).rglob("[!_]*.yaml")
-        }
+        found = {}
+        for folder in reversed(self.folders):
+            for path in (folder / group).rglob("[!_]*.yaml"):  # A _file is only for extending.
+                name = path.relative_to(folder / group).as_posix().removesuffix(".yaml")
+                found[name] = path
         return dict(sorted(found.items()))
 
     def find(self, group: str, option: str) -> Path:
@@ -46,9 +45,11 @@ class Catalog:
         return options[option]
 
 
-def summary_of(path: Path) -> str:
+def description_of(path: Path) -> str:
     """A config file's first comment line."""
-    comments = itertools.takewhile(
-        lambda line: line.startswith("#"), path.read_text("utf-8").splitlines()
-    )
-    return next((line[1:].strip() for line in comments if "@package" not in line), "")
+    for line in path.read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            break
+        if "@package" not in line:
+            return line[1:].strip()
+    return ""

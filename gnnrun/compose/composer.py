@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from gnnrun.compose.catalog import GROUPS, Catalog
-from gnnrun.compose.hydra_internals import grid_of, new_hydra, translated_errors
-from gnnrun.compose.layering import PRIMARY
+from gnnrun.compose.hydra_internals import HydraEngine, grid_of, translated_errors
 from gnnrun.compose.overrides import as_typed, for_hydra
 from gnnrun.compose.resolvers import register_resolvers
 from gnnrun.config.keys import key_of
@@ -22,17 +21,19 @@ from gnnrun.errors import GnnrunError
 from gnnrun.execution.workspace import Destination
 
 MOST_JOBS = 100_000
-RUN_DIR, SWEEP_DIR = "hydra.run.dir", "hydra.sweep.dir"
+RUN_DIR = "hydra.run.dir"
+SWEEP_DIR = "hydra.sweep.dir"
 
 
 @dataclass(frozen=True)
 class Composed:
     settings: Settings
     overrides: list[str]
-    choices: dict[str, str]
+    choices: dict[str, str]  # The option chosen for each group.
 
     @property
     def typed(self) -> set[str]:
+        """The keys that the command gave."""
         return {key_of(override) for override in self.overrides}
 
     @classmethod
@@ -47,15 +48,14 @@ class Composed:
 class Composer:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.hydra = new_hydra(catalog.folders)
+        self.engine = HydraEngine(catalog.folders)
         register_resolvers()
 
     def load(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         """Hydra's config, unresolved. `overrides` have been through `quote_text`."""
         with translated_errors():
             try:
-                loader = self.hydra.config_loader
-                return loader.load_configuration(PRIMARY, for_hydra(overrides, GROUPS), mode)
+                return self.engine.compose(for_hydra(overrides, GROUPS), mode)
             except MissingConfigException as error:
                 group, _, option = str(error.missing_cfg_file).partition("/")
                 if group in GROUPS:
@@ -69,23 +69,23 @@ class Composer:
     def compose_in_sweep(self, overrides: Sequence[str], number: int) -> tuple[Composed, str]:
         """The job with that `number`, and its subfolder."""
         config = self.load(overrides)
-        config.hydra.job.num = config.hydra.job.id = number
+        config.hydra.job.num = number
+        config.hydra.job.id = number
         with translated_errors():
             subfolder = str(OmegaConf.select(config, "hydra.sweep.subdir"))
         return Composed.of(config, config.hydra), subfolder
 
     def compose_alone(self, overrides: Sequence[str]) -> tuple[Composed, Destination]:
         config = self.load(overrides)
-        return Composed.of(config, config.hydra), _destination(
-            config, overrides, RUN_DIR, SWEEP_DIR
-        )
+        composed = Composed.of(config, config.hydra)
+        return composed, _destination(config, overrides, RUN_DIR, SWEEP_DIR)
 
     def sweep_destination(self, overrides: Sequence[str]) -> Destination:
         return _destination(self.load(overrides, RunMode.MULTIRUN), overrides, SWEEP_DIR, RUN_DIR)
 
     def print_completion_script(self, words: Sequence[str]) -> None:
         with translated_errors():
-            self.hydra.shell_completion(PRIMARY, list(words))
+            self.engine.print_completion_script(words)
 
     def sweeps_over(self, overrides: Sequence[str]) -> bool:
         return any(override.is_sweep_override() for override in self.parse(overrides))
@@ -102,16 +102,21 @@ class Composer:
                     raise GnnrunError(
                         f"{override.input_line} is no list of values. Add search=optuna."
                     )
-                size *= len(list(itertools.islice(override.sweep_iterator(), MOST_JOBS + 1)))
+                size *= count_values(override, most=MOST_JOBS + 1)
             if not 0 < size <= MOST_JOBS:
                 raise GnnrunError(
                     f"A sweep needs 1 to {MOST_JOBS:,} jobs. Check its lists and ranges."
                 )
             return grid_of(parsed)
 
-    def parse(self, overrides: Sequence[str]) -> list[Any]:
+    def parse(self, overrides: Sequence[str]) -> list[Override]:
         with translated_errors():
-            return OverridesParser.create(self.hydra.config_loader).parse_overrides(list(overrides))
+            return self.engine.parse(overrides)
+
+
+def count_values(override: Override, most: int) -> int:
+    """The number of values in a list or range. Counting stops at `most`, as a range may be huge."""
+    return len(list(itertools.islice(override.sweep_iterator(), most)))
 
 
 def _destination(config: DictConfig, overrides: Sequence[str], key: str, other: str) -> Destination:

@@ -3,21 +3,28 @@
 `tests/compose/test_hydra_internals.py` says which of these assumptions a new Hydra has broken.
 """
 
+import copy
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import IConfigRepository
+from hydra._internal.config_repository import ConfigRepository, IConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.default_element import GroupDefault, ResultDefault
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, OverrideParseException
+from hydra.plugins.config_source import ConfigResult
+from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -27,13 +34,33 @@ from gnnrun.config.validation import REPLACED
 from gnnrun.errors import GnnrunError
 
 
-def new_hydra(folders: Sequence[Path]) -> Hydra:
+class HydraEngine:
     """Hydra's entry object, which looks for config files in `folders`, in that order."""
-    *own, shipped = (f"file://{folder.absolute()}" for folder in folders)
-    search_path = create_config_search_path(shipped)
-    for folder in reversed(own):
-        search_path.prepend("user", folder)
-    return Hydra(PRIMARY, _LayeredLoader(search_path))
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        *own, shipped = (f"file://{folder.absolute()}" for folder in folders)
+        search_path = create_config_search_path(shipped)
+        for folder in reversed(own):
+            search_path.prepend("user", folder)
+        self._loader = _LayeredLoader(search_path)
+        self._hydra = Hydra(PRIMARY, self._loader)
+
+    def compose(self, overrides: Sequence[str], mode: RunMode) -> DictConfig:
+        return self._loader.load_configuration(PRIMARY, list(overrides), mode)
+
+    def parse(self, overrides: Sequence[str]) -> list[Override]:
+        return OverridesParser.create(self._loader).parse_overrides(list(overrides))
+
+    def sweep(self, overrides: Sequence[str], run_job: Callable[[DictConfig], object]) -> None:
+        """Have the sweeper and the launcher call `run_job` with the config of each job."""
+        GlobalHydra.instance().initialize(self._hydra)
+        try:
+            self._hydra.multirun(PRIMARY, run_job, list(overrides))
+        finally:
+            GlobalHydra.instance().clear()
+
+    def print_completion_script(self, words: Sequence[str]) -> None:
+        self._hydra.shell_completion(PRIMARY, list(words))
 
 
 def grid_of(overrides: list[Override]) -> list[list[str]]:
@@ -42,23 +69,46 @@ def grid_of(overrides: list[Override]) -> list[list[str]]:
 
 
 def is_plugin(config: DictConfig, role: str) -> bool:
-    """Whether the sweeper or the launcher is another than Hydra's basic one."""
+    """Whether a plugin has replaced Hydra's basic "sweeper" or "launcher"."""
     return not config.hydra[role]._target_.startswith("hydra._internal.")
 
 
 class _LayeredLoader(ConfigLoaderImpl):
     """Hydra's plugins compose through this loader too, so every job is layered alike."""
 
+    def __init__(self, search_path: ConfigSearchPath) -> None:
+        super().__init__(search_path)
+        self.repository = _ReadOnceRepository(search_path)
+
     def _compose_config_from_defaults_list(
         self, defaults: list[ResultDefault], repo: IConfigRepository
     ) -> DictConfig:
-        files, replaced = layering.arrange(_as_files(defaults), _Repository(repo))
+        files, replaced = layering.arrange(_as_files(defaults), _LayeringFiles(repo))
         config = super()._compose_config_from_defaults_list([file.entry for file in files], repo)
         config[REPLACED] = replaced
         return config
 
 
-class _Repository:
+class _ReadOnceRepository(ConfigRepository):
+    """Parses each file once, where Hydra would do so again for every job of a sweep."""
+
+    def __init__(self, search_path: ConfigSearchPath) -> None:
+        super().__init__(search_path)
+        self._parsed: dict[tuple[str, ...], ConfigResult | None] = {}
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Hydra copies the repository for each job, and the copies must share what was parsed."""
+        return copy.copy(self)
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        # A job's hydra.searchpath can add sources, and so change which file a path means.
+        key = (config_path, *(source.full_path() for source in self.sources))
+        if key not in self._parsed:
+            self._parsed[key] = super().load_config(config_path)
+        return copy.deepcopy(self._parsed[key])  # Hydra applies a job's overrides to it in place.
+
+
+class _LayeringFiles:
     """Hydra's config files, as `layering.Files`."""
 
     def __init__(self, repo: IConfigRepository) -> None:
@@ -124,4 +174,6 @@ def _message(error: Exception) -> str:
         return f"A config file is not valid YAML: {' '.join(text.split())}"
     summary = text.strip().partition("\n")[0].rstrip(".")
     cause = str(error.__cause__ or "").partition("\n")[0]
-    return f"{summary}{cause and f': {cause}'}. Check the overrides and config files."
+    if cause:
+        summary += f": {cause}"
+    return f"{summary}. Check the overrides and config files."

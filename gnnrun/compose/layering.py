@@ -50,7 +50,8 @@ def arrange(listed: list[File], source: Files) -> tuple[list[File], list[str]]:
 
 
 def _replaced_keys(files: Sequence[File], chosen: dict[str, str], source: Files) -> list[str]:
-    """The general defaults, and the keys that a file set for an option that is not in use."""
+    """The keys that may be dropped if the chosen option lacks them: the general defaults, and
+    those that a file set for an option that has since been replaced by another."""
     general_keys = _keys([file for file in files if file.path == PRIMARY], source)
     expected = source.options_named_in(PRIMARY)
     replaced = set(general_keys)
@@ -76,7 +77,11 @@ def _keys(files: Sequence[File], source: Files) -> set[str]:
         content = source.content(file.path)
         if not isinstance(content, DictConfig):
             continue  # Hydra refuses it when it merges the files.
-        sections = {file.package: content} if file.package else dict(content.items_ex(False))
+        sections: dict[Any, Any]
+        if file.package:
+            sections = {file.package: content}
+        else:
+            sections = dict(content.items_ex(resolve=False))
         for group, section in sections.items():
             if group in GROUPS and isinstance(section, DictConfig):
                 keys.update(f"{group}.{key!s}" for key in section)
@@ -84,7 +89,8 @@ def _keys(files: Sequence[File], source: Files) -> set[str]:
 
 
 def _with_preset(files: list[File], chosen: dict[str, str], source: Files) -> list[File]:
-    """The nearest preset goes straight after its model, so a file that extends that model wins."""
+    """Insert the nearest preset straight after its model, so that a file which extends that model
+    overrides the preset."""
     for model in _nearest_first("model", files, chosen):
         for dataset in _nearest_first("dataset", files, chosen):
             preset = f"preset/{model}/{dataset}"

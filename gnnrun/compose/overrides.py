@@ -46,13 +46,12 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
                 "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
             )
         if name in TEXT_LIST_KEYS and value != "null":
-            items = value.removeprefix("[").removesuffix("]").split(",")
-            value = f"[{','.join(_quote(item.strip()) for item in items if item.strip())}]"
+            value = _quote_list(value)
         elif name in text_keys and equals:
-            is_list = (
-                sweep and name.startswith("dataset.") and value != "," and not Path(value).exists()
-            )
-            value = ",".join(map(_quote, value.split(",") if is_list else [value]))
+            if sweep and _lists_several(name, value):
+                value = ",".join(_quote(item) for item in value.split(","))
+            else:
+                value = _quote(value)
         quoted.append(key + equals + value)
     return quoted
 
@@ -76,11 +75,23 @@ def as_typed(overrides: Sequence[str]) -> list[str]:
     return [re.sub(r"^([\w.]+)='([^'\\,]*)'$", _unquote_text, each) for each in kept]
 
 
+def _lists_several(key: str, value: str) -> bool:
+    """Whether a sweep should split the value at commas, which a separator or a path may hold."""
+    return key.startswith("dataset.") and value != "," and not Path(value).exists()
+
+
+def _quote_list(value: str) -> str:
+    items = [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
+    quoted = ",".join(_quote(item) for item in items if item)
+    return f"[{quoted}]"
+
+
 def _unquote_text(match: re.Match[str]) -> str:
     return f"{match[1]}={match[2]}" if match[1] in TEXT_KEYS else match[0]
 
 
 def _quote(value: str) -> str:
-    if value == "null" or (len(value) > 1 and value[0] == value[-1] and value[0] in "'\""):
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    if value == "null" or is_quoted:
         return value
     return QuotedString(value, Quote.single).with_quotes()

@@ -41,18 +41,16 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
             raise
         job.invalid = str(error)
         return job
-    unused = [key for key in composed.typed if key.partition(".")[0] in TRAINING_GROUPS]
-    unused = [key for key in unused if key not in ("trainer.threads", "stopping.monitor")]
-    if unused and not config.model.trains and not in_sweep:  # In a sweep they are for the others.
-        raise GnnrunError(
-            f"model={job.model} does not train, so {unused[0]} has no effect. Remove it."
-        )
+    if not config.model.trains and not in_sweep:  # In a sweep they are for the other models.
+        _refuse_training_settings(composed.typed, job.model)
 
     if job.dataset in ("csv", "npz", "pyg"):
         job.dataset = config.dataset.name
     if job.model == "pyg":
         job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
-    job.seeds, job.metric, job.config = list(config.seeds), config.metric, to_settings(config)
+    job.seeds = list(config.seeds)
+    job.metric = config.metric
+    job.config = to_settings(config)
     job.tested_with_val_labels = config.model.tests_with_val_labels
     job.versions = _versions()
     return job
@@ -71,13 +69,20 @@ def plan_grid(composer: Composer, overrides: Sequence[str], display: Display) ->
     return jobs
 
 
+def _refuse_training_settings(keys: Collection[str], model: str) -> None:
+    for key in keys:
+        is_for_training = key.partition(".")[0] in TRAINING_GROUPS
+        if is_for_training and key not in ("trainer.threads", "stopping.monitor"):
+            raise GnnrunError(f"model={model} does not train, so {key} has no effect. Remove it.")
+
+
 def _require_use_for(keys: Collection[str], config: Config) -> None:
     """Refuse those of the command's `keys` that a user's model class would not take."""
     target = getattr(config.model, "_target_", None)
     if target is None:
         return
     arguments = {"model.hidden": "hidden_channels"}
-    if not isinstance(config.sampler, NeighborSettings):  # Else it at least sets the hops.
+    if not isinstance(config.sampler, NeighborSettings):  # A sampler uses it as its hops.
         arguments["model.layers"] = "num_layers"
     for key, argument in arguments.items():
         if key in keys:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
@@ -17,7 +16,6 @@ from gnnrun.compose import submitit_jobs
 from gnnrun.compose.catalog import GROUPS
 from gnnrun.compose.composer import Composed, Composer
 from gnnrun.compose.hydra_internals import is_plugin
-from gnnrun.compose.layering import PRIMARY
 from gnnrun.compose.overrides import for_hydra, quote_text
 from gnnrun.compose.planning import plan_job
 from gnnrun.config.keys import key_of
@@ -61,9 +59,10 @@ class _Launch:
         with contextlib.ExitStack() as stack:
             if self.under_submitit:
                 stack.enter_context(submitit_jobs.stopping_at_time_limit())
-            if self.runner is None:
+            runner = self.runner
+            if runner is None:
                 stack.enter_context(locks.launched_job(Path(HydraConfig.get().runtime.output_dir)))
-            runner = self.runner or stack.enter_context(Runner(Display(), self.changes))
+                runner = stack.enter_context(Runner(Display(), self.changes))
             return self._run(config, runner)
 
     def _run(self, config: DictConfig, runner: Runner) -> float | None:
@@ -125,18 +124,15 @@ def run_plugins(
 def _run_sweeper(
     composer: Composer, overrides: Sequence[str], launch: _Launch, config: DictConfig
 ) -> Exception | None:
-    """Returns what stopped the sweeper early, once none of its jobs is running."""
+    """Run the sweep until none of its jobs is running. Return any error that stopped it early."""
     earlier = submitit_jobs.submitted_jobs(config) if launch.under_submitit else set()
-    GlobalHydra.instance().initialize(composer.hydra)
     try:
-        composer.hydra.multirun(PRIMARY, launch, for_hydra(overrides, GROUPS))
+        composer.engine.sweep(for_hydra(overrides, GROUPS), launch)
     except Exception as error:
         if launch.under_submitit:
             submitit_jobs.wait_for_jobs(submitit_jobs.submitted_jobs(config) - earlier, config)
             return submitit_jobs.explained(error, config)
         return error
-    finally:
-        GlobalHydra.instance().clear()
     return None
 
 

@@ -1,7 +1,6 @@
 """The functions that config files may call, as in ${file_name:nodes}."""
 
 from pathlib import Path
-from typing import Any, cast
 
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
@@ -9,19 +8,24 @@ from gnnrun.machine import default_folder
 
 
 def register_resolvers() -> None:
-    def sampled_hops(default: int, _root_: DictConfig) -> int:
-        fanouts = _root_.sampler.get("fanouts")
-        return len(fanouts) if isinstance(fanouts, ListConfig) and fanouts else default
+    OmegaConf.register_new_resolver("default_folder", default_folder, replace=True)
+    OmegaConf.register_new_resolver("sampled_hops", _sampled_hops, replace=True)
+    OmegaConf.register_new_resolver("file_name", _file_name, replace=True)
+    OmegaConf.register_new_resolver("class_name", _class_name, replace=True)
 
-    def from_key(transform: Any) -> Any:
-        # Passing the key's name keeps a missing value from failing here, ahead of validation.
-        return lambda key, _parent_: transform(str(_parent_.get(key, "")))
 
-    resolvers = {
-        "default_folder": default_folder,
-        "sampled_hops": sampled_hops,
-        "file_name": from_key(lambda path: Path(path).name.partition(".")[0]),
-        "class_name": from_key(lambda target: target.rpartition(".")[2]),
-    }
-    for name, resolver in resolvers.items():
-        OmegaConf.register_new_resolver(name, cast(Any, resolver), replace=True)
+def _sampled_hops(default: int, _root_: DictConfig) -> int:
+    fanouts = _root_.sampler.get("fanouts")
+    return len(fanouts) if isinstance(fanouts, ListConfig) and fanouts else default
+
+
+# These two take the name of a key and not its value, so that a missing value does not fail here,
+# before validation can explain it.
+def _file_name(key: str, _parent_: DictConfig) -> str:
+    path = Path(str(_parent_.get(key, "")))
+    return path.name.partition(".")[0]
+
+
+def _class_name(key: str, _parent_: DictConfig) -> str:
+    target = str(_parent_.get(key, ""))
+    return target.rpartition(".")[2]

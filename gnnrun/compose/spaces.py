@@ -1,6 +1,5 @@
-"""What a search ranges over, and the searches that would not tune what they seem to."""
+"""Choosing what a search ranges over, and refusing a search that would mislead."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -8,7 +7,7 @@ import yaml
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from gnnrun.compose.composer import Composer
+from gnnrun.compose.composer import Composer, count_values
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 
@@ -25,7 +24,8 @@ def configured_params(config: DictConfig) -> list[str]:
 
 
 def search_space(composer: Composer, config: DictConfig, overrides: Sequence[str]) -> list[str]:
-    """The model's ready space, less what the user fixed; none if the user gave one."""
+    """Overrides for the model's ready-made space, without the keys that the user fixed. Empty if
+    the user gave a space of their own."""
     params = configured_params(config)
     given = {each.key_or_group: each for each in composer.parse([*params, *overrides])}
     swept = {key: each for key, each in given.items() if each.is_sweep_override()}
@@ -35,8 +35,10 @@ def search_space(composer: Composer, config: DictConfig, overrides: Sequence[str
         return []
     spaces = composer.catalog.options("space")
     names = (config.hydra.runtime.choices["model"], config.model.name, "default")
-    space = yaml.safe_load(next(spaces[name] for name in names if name in spaces).read_bytes())
-    return [f"{key}={value}" for key, value in space.items() if key not in map(key_of, overrides)]
+    path = next(spaces[name] for name in names if name in spaces)
+    space = yaml.safe_load(path.read_bytes())
+    fixed = {key_of(override) for override in overrides}
+    return [f"{key}={value}" for key, value in space.items() if key not in fixed]
 
 
 def _require_one_problem(swept: dict[str, Override]) -> None:
@@ -54,13 +56,14 @@ def _require_one_problem(swept: dict[str, Override]) -> None:
 
 
 def _require_enough_settings(swept: Sequence[Override], sweeper: DictConfig) -> None:
-    """Lists replace the model's space, so short ones leave a search only repeats to draw."""
-    trials, sampler = sweeper.get("n_trials"), sweeper.get("sampler") or {}
+    """Refuse lists with fewer combinations than trials, which the search could only repeat."""
+    trials = sweeper.get("n_trials")
+    sampler = sweeper.get("sampler") or {}
     draws_each_once = "GridSampler" in sampler.get("_target_", "")
     has_more = sweeper.get("custom_search_space") or sweeper.get("search_space")
     if not swept or not trials or draws_each_once or has_more:
         return
-    settings = math.prod(_count_values(override, trials) for override in swept)
+    settings = math.prod(_drawable_values(override, trials) for override in swept)
     if settings < trials:
         lists = " ".join(str(override.input_line) for override in swept)
         raise GnnrunError(
@@ -70,8 +73,8 @@ def _require_enough_settings(swept: Sequence[Override], sweeper: DictConfig) -> 
         )
 
 
-def _count_values(override: Override, most: int) -> int:
+def _drawable_values(override: Override, most: int) -> int:
     if not override.is_discrete_sweep():
         return most
-    count = len(list(itertools.islice(override.sweep_iterator(), most)))
+    count = count_values(override, most)
     return count + 1 if override.is_range_sweep() else count  # Optuna includes a range's end.

@@ -55,7 +55,7 @@ class LinqsDataset(HostedDataset):
 
 @dataclass(frozen=True, kw_only=True)
 class OwnDataset(Dataset):
-    """A graph whose numbers may have any size."""
+    """A user's own graph, whose features and weights may need scaling."""
 
     scale: bool = True
 

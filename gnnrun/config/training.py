@@ -30,7 +30,7 @@ class Option:
 
 @dataclass(frozen=True, kw_only=True)
 class SamplerSettings(Option):
-    """Those of `sampler=full`, which has none. Each other sampler adds its own."""
+    """The base of every sampler's settings. `sampler=full` uses it as it is."""
 
     @property
     def edge_budget(self) -> int | None:

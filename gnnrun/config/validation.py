@@ -16,6 +16,7 @@ from gnnrun.errors import GnnrunError, suggest
 Settings = dict[str, Any]
 # Composition lists here the keys that were set for other options than the chosen ones.
 REPLACED = "_replaced"
+_UNSET = "???"  # How a config file marks a value that the user must give.
 _PLAIN_TYPES = {bool: "true or false", str: "text", Path: "a path", NoneType: "null"}
 
 
@@ -34,11 +35,13 @@ def parse_session(settings: Settings) -> Session:
         raise GnnrunError("The recipe would have no effect. Start it with: # @package _global_")
     sections = (*SCHEMAS, "trainer")
     known = [*_fields(Session), *sections, "experiment"]
-    if key := next((key for key in settings if key not in (*known, REPLACED)), None):
-        nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
-        hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
-        raise GnnrunError(f"There is no setting or group {key}. {hint}")
-    return parse_fields(Session, {k: v for k, v in settings.items() if k in _fields(Session)}, "")
+    for key in settings:
+        if key not in known and key != REPLACED:
+            nested = [f"{name}.{key}" for name in sections if key in _section(settings, name)]
+            hint = f"Did you mean {nested[0]}?" if nested else suggest(key, known)
+            raise GnnrunError(f"There is no setting or group {key}. {hint}")
+    values = {key: value for key, value in settings.items() if key in _fields(Session)}
+    return parse_fields(Session, values, "")
 
 
 def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> Any:
@@ -53,9 +56,10 @@ def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> 
     for key in [key for key in values if key not in known]:
         owners = [name for name, other in schemas.items() if key in _fields(other)]
         is_typed = f"{group}.{key}" in typed
-        if owners and not is_typed and f"{group}.{key}" in settings.get(REPLACED, ()):
+        is_for_replaced_option = f"{group}.{key}" in settings.get(REPLACED, ())
+        if owners and is_for_replaced_option and not is_typed:
             del values[key]
-        elif "arguments" in known:
+        elif "arguments" in known:  # The option names a class, which is given any other key.
             values["arguments"] = {**values.get("arguments", {}), key: values.pop(key)}
         elif owners:
             where = "" if is_typed else " from the recipe or config file that sets it"
@@ -74,7 +78,7 @@ def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
         raise GnnrunError(f"There is no setting {unknown[0]}. {hint}")
     parsed = {}
     for key, field in fields.items():
-        if values.get(key, "???") != "???":
+        if values.get(key, _UNSET) != _UNSET:
             parsed[key] = _convert(values[key], field.type, prefix + key)
         elif not _has_default(field):
             raise GnnrunError(f"{prefix}{key} is required. Add {prefix}{key}=... to the command.")
@@ -123,7 +127,8 @@ def _alternatives(annotation: Any) -> tuple[Any, ...]:
 
 
 def _describe(annotation: Any) -> str:
-    origin, args = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    args = get_args(annotation)
     if origin in (Union, UnionType):
         return ", or ".join(map(_describe, args))
     if origin is Annotated:
@@ -144,10 +149,8 @@ def _check_combination(config: Config) -> None:
                 f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
             )
         config.sampler.per_hop(model.hops)
-    if (
-        isinstance(config.scheduler, PlateauSettings)
-        and config.scheduler.min_lr > config.optimizer.lr
-    ):
+    scheduler = config.scheduler
+    if isinstance(scheduler, PlateauSettings) and scheduler.min_lr > config.optimizer.lr:
         raise GnnrunError("scheduler.min_lr is above optimizer.lr. Lower it.")
     if config.logger.name == "tensorboard" and not importlib.util.find_spec("tensorboard"):
         raise GnnrunError("logger=tensorboard needs TensorBoard: pip install tensorboard")

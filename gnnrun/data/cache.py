@@ -11,13 +11,14 @@ from gnnrun.data.graph import Graph
 from gnnrun.files import atomic_writer, write_atomically
 
 _INDEX = "index.json"
-_FIELDS = "fields.json"  # The graph's fields that are no arrays, and the shapes of sparse ones.
+_FIELDS = "fields.json"  # The graph's fields that are not arrays, and the shapes of sparse ones.
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
 def write(folder: Path, graph: Graph, stamp: str) -> None:
     arrays: dict[str, np.ndarray] = {}
-    plain, shapes = {}, {}
+    plain = {}
+    shapes = {}
     for name, value in vars(graph).items():
         if isinstance(value, np.ndarray):
             arrays[name] = value
@@ -39,15 +40,17 @@ def read(folder: Path, stamp: str, mmap: bool) -> Graph | None:
     """None if the graph has to be built again."""
     try:
         index = json.loads((folder / _INDEX).read_bytes())
-        checksums = index["checksums"].items()
-        if index["stamp"] != stamp or any(_checksum(folder / f) != sum_ for f, sum_ in checksums):
+        if index["stamp"] != stamp:
             return None
+        for name, checksum in index["checksums"].items():
+            if _checksum(folder / name) != checksum:
+                return None
         plain, shapes, names = json.loads((folder / _FIELDS).read_bytes())
         arrays = {}
         for name in names:
             # Copy-on-write, because torch wants writable arrays.
             is_mapped = mmap and name.startswith("features")
-            arrays[name] = np.load(folder / f"{name}.npy", "c" if is_mapped else None)
+            arrays[name] = np.load(folder / f"{name}.npy", mmap_mode="c" if is_mapped else None)
     except (OSError, ValueError, TypeError, KeyError):
         return None
     for name, shape in shapes.items():

@@ -10,39 +10,49 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
 
 from gnnrun.errors import MissingData, explain
 from gnnrun.files import replacing, sha256
 
 TIMEOUT_SECONDS = (5, 30)  # To connect; between two pieces of the answer.
+DAMAGED_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError)
 
 
 def fetch_files(folder: Path, base_url: str, checksums: Mapping[str, str | None]) -> list[Path]:
     """Make sure that `folder` has each named file from `base_url`."""
     paths = [folder / name for name in checksums]
-    if not all(path.exists() for path in paths):
-        with _downloading(folder, paths, f"{base_url}/"):
-            for path in paths:
-                if not path.exists():
-                    with replacing(path) as scratch:
-                        _download(f"{base_url}/{path.name}", scratch)
-                        _verify(scratch, path.name, checksums[path.name])
+    if _all_exist(paths):
+        return paths
+    with _downloading(folder, paths, f"{base_url}/"):
+        for path in paths:
+            if not path.exists():
+                with replacing(path) as scratch:
+                    _download(f"{base_url}/{path.name}", scratch)
+                    _verify(scratch, path.name, checksums[path.name])
     return paths
 
 
 def fetch_archive(folder: Path, url: str, names: Sequence[str]) -> list[Path]:
     """Make sure that `folder` has `names`, which lie under the archive's one top folder."""
     paths = [folder / name for name in names]
-    if not all(path.exists() for path in paths):
-        with _downloading(folder, paths, url):
-            if not all(path.exists() for path in paths):  # Else the lock's last holder got them.
-                with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
-                    _download_and_unpack(url, Path(scratch), folder, names)
+    if _all_exist(paths):
+        return paths
+    with _downloading(folder, paths, url):
+        if not _all_exist(paths):  # Another process may have fetched them while we waited.
+            with tempfile.TemporaryDirectory(suffix=".partial", prefix=".", dir=folder) as scratch:
+                _download_and_unpack(url, Path(scratch), folder, names)
     return paths
 
 
+def _all_exist(paths: Sequence[Path]) -> bool:
+    return all(path.exists() for path in paths)
+
+
 def _download_and_unpack(url: str, scratch: Path, folder: Path, names: Sequence[str]) -> None:
-    archive, unpacked = scratch / "archive", scratch / "unpacked"
+    archive = scratch / "archive"
+    unpacked = scratch / "unpacked"
     _download(url, archive)
     if url.endswith(".zip"):
         with zipfile.ZipFile(archive) as zipped:
@@ -75,33 +85,34 @@ def _unpack_tar(archive: Path, folder: Path) -> None:
 
 @contextmanager
 def _downloading(folder: Path, paths: Sequence[Path], origin: str) -> Iterator[None]:
-    import requests
-
+    """Hold the folder's lock, and turn any fault into advice on getting the files by hand."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".download.lock"):
             yield
-    except (OSError, MissingData, zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as e:
-        if isinstance(e, requests.HTTPError) and e.response is not None:
-            cause = f"the server answered {e.response.status_code}"
-        elif isinstance(e, requests.exceptions.SSLError):
-            cause = "the server's certificate could not be verified"
-        elif isinstance(e, requests.RequestException):
-            cause = "the connection failed, stalled or broke off"
-        else:
-            cause = explain(e) or "the file that arrived is damaged"
+    except (OSError, MissingData, *DAMAGED_ARCHIVE) as error:
         missing = [path.relative_to(folder).as_posix() for path in paths if not path.exists()]
         raise MissingData(
-            f"Could not download {origin}: {cause.rstrip('.')}.\n"
+            f"Could not download {origin}: {_cause(error).rstrip('.')}.\n"
             f"Try again, or put these files in {folder} (data_dir or $GNNRUN_DATA moves that "
             f"folder):\n  {', '.join(missing)}"
-        ) from e
+        ) from error
+
+
+def _cause(error: Exception) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the server's certificate could not be verified"
+    if isinstance(error, requests.RequestException):
+        return "the connection failed, stalled or broke off"
+    return explain(error) or "the file that arrived is damaged"
 
 
 def _download(url: str, destination: Path) -> None:
     import requests
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
 
     console = Console(stderr=True, markup=False, highlight=False)
     bar = Progress(

@@ -5,7 +5,7 @@ import importlib
 import json
 import zipfile
 import zlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, cast, runtime_checkable
 
@@ -40,20 +40,32 @@ class Rereader(Protocol):
         """The graph as it was read when `codebook` was made, whatever `read` would decide now."""
 
 
+@dataclass(frozen=True)
+class _Kept:
+    """A graph, and what was asked for when it was loaded."""
+
+    graph: Graph
+    dataset: Dataset
+    data_dir: Path
+    codebook: Codebook | None
+
+    def answers(self, dataset: Dataset, data_dir: Path, codebook: Codebook | None) -> bool:
+        same_files = dataset == self.dataset and data_dir == self.data_dir
+        return same_files and codebook in (self.codebook, self.graph.codebook)
+
+
 class GraphKeeper:
     """Holds the last graph, as consecutive seeds and jobs usually share one."""
 
     def __init__(self) -> None:
-        self._kept: tuple[Dataset, Path, Codebook | None, Graph] | None = None
+        self._kept: _Kept | None = None
 
     def load(self, dataset: Dataset, session: Session, codebook: Codebook | None = None) -> Graph:
-        kept = self._kept
-        is_same = kept is not None and kept[:2] == (dataset, session.data_dir)
-        if kept is None or not is_same or codebook not in (kept[2], kept[3].codebook):
-            kept = self._kept = None  # Free its memory first.
+        if self._kept is None or not self._kept.answers(dataset, session.data_dir, codebook):
+            self.forget()  # Free its memory first.
             graph = load_graph(dataset, session.data_dir, session.cache_dir, codebook)
-            kept = self._kept = dataset, session.data_dir, codebook, graph
-        return kept[3]
+            self._kept = _Kept(graph, dataset, session.data_dir, codebook)
+        return self._kept.graph
 
     def forget(self) -> None:
         self._kept = None
@@ -67,8 +79,7 @@ def load_graph(
     files = reader.locate(dataset, data_dir)
     identity = repr((replace(dataset, mmap=False), [str(path.resolve()) for path in files]))
     folder = cache_dir / f"{dataset.reader}-{_short_hash(identity)}"
-    stats = [path.stat() for path in files]
-    stamp = repr([CACHE_VERSION, *((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats)])
+    stamp = _stamp(files)
 
     graph = cache.read(folder, stamp, dataset.mmap)
     if not isinstance(reader, Rereader):
@@ -89,6 +100,13 @@ def load_graph(
         raise GnnrunError(f"{folder} does not keep what is written to it. Set another cache_dir.")
     marked = any((path.parent / "GENERATED").exists() for path in files)
     return replace(graph, generated=True) if marked else graph
+
+
+def _stamp(files: list[Path]) -> str:
+    """Text that changes when the files do, or the way in which they are read."""
+    stats = [path.stat() for path in files]
+    versions = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+    return repr([CACHE_VERSION, *versions])
 
 
 def _make_folder(folder: Path) -> None:
@@ -113,7 +131,11 @@ def _read(
             return reader.reread(dataset, files, data_dir, codebook)
         return reader.read(dataset, files, data_dir)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        where = files[0] if len(files) == 1 else files[0].parent if files else dataset.name
+        where: Path | str = dataset.name
+        if len(files) == 1:
+            where = files[0]
+        elif files:
+            where = files[0].parent
         raise GnnrunError(
             f"{where} is damaged or not in the {dataset.reader} layout ({error}). "
             "Replace it; a downloaded dataset is fetched again once it is deleted."

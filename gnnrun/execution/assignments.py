@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from gnnrun.training.distributed import Team
 
 REPORT_SECONDS = 0.1
-ADAPTER, MODULE_CALLS = ("models", "pyg.py"), ("_call_impl", "_wrapped_call_impl")
+ADAPTER = ("models", "pyg.py")  # The file that calls a user's model.
+MODULE_CALLS = ("_call_impl", "_wrapped_call_impl")  # Frames that torch puts around each forward.
 Outcome = Run | Failure
 
 
@@ -41,8 +42,9 @@ def perform(
     report: Callable[[Progress], None],
     team: "Team | None" = None,
 ) -> Outcome | None:
-    """A fault becomes a `Failure`. A process that does not lead its team has no outcome."""
-    from gnnrun.experiment import run_seed
+    """Train one seed, and return its `Run` or `Failure`. Under torchrun, only the leader gets the
+    `Run`, and the other processes get None."""
+    from gnnrun.experiment import run_seed  # These load torch.
     from gnnrun.training.distributed import Team
 
     next_report = 0.0
@@ -73,7 +75,7 @@ def perform(
 
 
 def _trace(error: Exception) -> str:
-    """The traceback; for a fault inside a user's model, from that model on."""
+    """The traceback as text. For a fault inside a user's model, it starts at that model."""
     trace = traceback.TracebackException.from_exception(error)
     files = [Path(frame.filename).parts[-2:] for frame in trace.stack]
     if ADAPTER in files:

@@ -62,7 +62,8 @@ class Pool:
         self._busy: dict[Worker, tuple[Assignment, str]] = {}
 
     def run(self, assignments: Sequence[Assignment]) -> Iterator[Event]:
-        waiting, memory = deque(assignments), free_memory()
+        waiting = deque(assignments)
+        memory = free_memory()
         while waiting or self._busy:
             while waiting and can_join(waiting[0], self._running(), memory):
                 self._start(waiting.popleft())
@@ -74,19 +75,19 @@ class Pool:
                 self._idle = [other for other in self._idle if other is not worker]  # It died idle.
                 continue
             assignment, _ = self._busy[worker]
-            if not isinstance(message, Progress):
+            if message is None:
                 del self._busy[worker]
-                if message is not None:
-                    self._idle.append(worker)
-            yield (
-                assignment,
-                _death_notice(assignment, worker.stop()) if message is None else message,
-            )
+                message = _death_notice(assignment, worker.stop())
+            elif not isinstance(message, Progress):
+                del self._busy[worker]
+                self._idle.append(worker)
+            yield assignment, message
 
     def close(self) -> None:
         for worker in [*self._idle, *self._busy]:
             worker.stop()
-        self._idle, self._busy = [], {}
+        self._idle.clear()
+        self._busy.clear()
 
     def _running(self) -> list[Assignment]:
         return [assignment for assignment, _ in self._busy.values()]
@@ -100,6 +101,7 @@ class Pool:
 
 
 def can_join(assignment: Assignment, running: Sequence[Assignment], memory: int) -> bool:
+    """Whether there is room to start `assignment` beside those that are running."""
     if not running:
         return True
     together = [*running, assignment]

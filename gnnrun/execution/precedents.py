@@ -30,15 +30,16 @@ def follow_earlier_trial(job: Job, folder: Path) -> None:
         with contextlib.suppress(folders.Damaged):
             earlier = folders.read_job(path.parent)
             if job.invalid is None and earlier.data is not None:
-                alike = [g for g in DATA_GROUPS if _typed(job, g) == _typed(earlier, g)]
+                alike = [group for group in DATA_GROUPS if _typed_alike(job, earlier, group)]
                 job.config |= {group: earlier.config[group] for group in alike}
                 if len(alike) == len(DATA_GROUPS):
                     _read_alike(job, folder, earlier, path.parent)
                 return
 
 
-def _typed(job: Job, group: str) -> set[str]:
-    return {each for each in job.overrides if key_of(each).partition(".")[0] == group}
+def _typed_alike(first: Job, second: Job, group: str) -> bool:
+    differing = set(first.overrides) ^ set(second.overrides)
+    return all(key_of(override).partition(".")[0] != group for override in differing)
 
 
 def _read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:

@@ -25,11 +25,11 @@ from gnnrun.results.reopening import config_of, require_same_data
 
 
 @dataclass
-class _Open:
+class _OpenJob:
     """A job with seeds still to do."""
 
     job: Job
-    stored: Result | None
+    stored: Result | None  # What an earlier command left in its folder.
     remaining: int = 0
     failures: list[Failure] = field(default_factory=list)
 
@@ -60,7 +60,7 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes
+        from gnnrun.training.devices import available_devices, device_notes  # Loads torch.
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
@@ -77,21 +77,23 @@ class Runner:
         return config, graph, devices
 
     def run(self, jobs: Mapping[Path, Job], prefix: str = "") -> list[Result]:
-        states: dict[Path, _Open] = {}
+        states: dict[Path, _OpenJob] = {}
         results = {}
         labels = _labels(jobs, prefix)
         assignments: list[Assignment] = []
         # Grouped by dataset, so that each process loads a graph once.
         ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))
         for folder in self.display.counting(ordered, "Preparing"):
-            state = states[folder] = _Open(jobs[folder], _stored_result(folder))
+            state = _OpenJob(jobs[folder], _stored_result(folder))
+            states[folder] = state
             own = []
             try:
                 own = self._assign(folder, state.job, labels[folder])
             except (GnnrunError, OSError, MemoryError) as error:
                 message = explain(error) or str(error)
-                state.failures.append(Failure(None, message, isinstance(error, MissingData)))
-                self.display.failed(labels[folder], state.failures[-1])
+                failure = Failure(None, message, missing_data=isinstance(error, MissingData))
+                state.failures.append(failure)
+                self.display.failed(labels[folder], failure)
             assignments += own
             state.remaining = len(own)
             if not own:
@@ -100,7 +102,8 @@ class Runner:
         with self.display.running(len(assignments)):
             for assignment, event in self.perform_all(assignments):
                 self.display.update(assignment.label, assignment.folder.seed, event)
-                folder, state = assignment.folder.job, states[assignment.folder.job]
+                folder = assignment.folder.job
+                state = states[folder]
                 if isinstance(event, Failure):
                     state.failures.append(event)
                 if not isinstance(event, Progress):
@@ -114,7 +117,7 @@ class Runner:
         unfinished = [seed for seed in seeds if seed.read_run() is None]
         if not unfinished and job.invalid is None:
             return []
-        from gnnrun.training.workload import likely_bytes
+        from gnnrun.training.workload import likely_bytes  # Loads torch.
 
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
@@ -122,7 +125,8 @@ class Runner:
             folders.write_record(folder / folders.CODEBOOK, graph.codebook)
         folders.write_job(folder, job)
         size = likely_bytes(config, graph)
-        label += " (generated data)" if graph.generated else ""
+        if graph.generated:
+            label += " (generated data)"
         return [
             Assignment(
                 label, config, seed, graph.fingerprint, graph.codebook, job.threads, size, devices
@@ -131,12 +135,12 @@ class Runner:
         ]
 
     def perform_all(self, assignments: Sequence[Assignment]) -> Iterator[Event]:
-        """In worker processes if any two can run at once, and otherwise here."""
+        """Use worker processes if any two assignments can run at once, and otherwise this one."""
         memory = free_memory()
-        overlap = any(can_join(b, [a], memory) for a, b in itertools.pairwise(assignments))
-        if overlap and not any(
-            _defined_in_this_process(assignment.config) for assignment in assignments
-        ):
+        pairs = itertools.pairwise(assignments)
+        can_overlap = any(can_join(second, [first], memory) for first, second in pairs)
+        must_stay_here = any(_defined_in_this_process(each.config) for each in assignments)
+        if can_overlap and not must_stay_here:
             self.graphs.forget()
             yield from self.pool.run(assignments)
             return
@@ -149,7 +153,7 @@ class Runner:
 
 def require_device(jobs: Mapping[str, Job]) -> None:
     """If every job asks for the same device and this machine lacks it, say so once."""
-    from gnnrun.training.devices import available_devices
+    from gnnrun.training.devices import available_devices  # Loads torch.
 
     devices = {job.config["device"] for job in jobs.values() if job.invalid is None}
     if len(devices) == 1:
@@ -158,7 +162,7 @@ def require_device(jobs: Mapping[str, Job]) -> None:
 
 def _attach_data(job: Job, config: Config, graph: Graph) -> None:
     """Record what the job trains on or, if that is recorded, check that nothing has changed."""
-    from gnnrun.experiment import checked_split
+    from gnnrun.experiment import checked_split  # These load torch.
     from gnnrun.training.workload import threads_for
 
     require_same_data(job, graph.fingerprint, graph.classes)
@@ -178,8 +182,10 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
 
 
 def _stored_result(folder: Path) -> Result | None:
+    if not (folder / folders.RESULT).exists():
+        return None
     try:
-        return folders.read_result(folder) if (folder / folders.RESULT).exists() else None
+        return folders.read_result(folder)
     except folders.Damaged:
         return None
 

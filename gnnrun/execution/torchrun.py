@@ -41,7 +41,8 @@ def with_runner(
         try:
             return lead(member) if team.leads else None
         finally:
-            if not member.has_shared:  # The others wait for the leader's work, if only for none.
+            # The others join the leader's work here. A leader with no work must tell them so.
+            if not member.has_shared:
                 member.follow()
 
 

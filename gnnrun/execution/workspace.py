@@ -43,7 +43,7 @@ def new_folder(destination: Destination, display: Display) -> Iterator[Path]:
 
 
 @contextmanager
-def reopened(folder: Path, display: Display, is_grid: bool = False) -> Iterator[Path]:
+def resumed_folder(folder: Path, display: Display, is_grid: bool = False) -> Iterator[Path]:
     with locks.resuming(folder, takes_over=is_grid), _resumable(folder, display):
         yield folder
 

@@ -12,7 +12,7 @@ from gnnrun.results.reopening import reopen
 
 
 class Grid:
-    """It runs on this machine's own pool of workers."""
+    """A grid that runs on this machine's own pool of workers."""
 
     def __init__(self, jobs: dict[str, Job]) -> None:
         require_device(jobs)
@@ -23,7 +23,7 @@ class Grid:
 
 
 class LaunchedGrid:
-    """A launcher plugin starts each job, perhaps on another machine."""
+    """A grid whose jobs a launcher plugin starts, perhaps on other machines."""
 
     def __init__(self, jobs: dict[str, Job], composer: Composer, overrides: list[str]) -> None:
         self.plan = Sweep(format=FORMAT, jobs=jobs)
@@ -37,7 +37,7 @@ class LaunchedGrid:
 
 
 def resume_grid(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> list[Result]:
-    """However it was launched, it is finished on this machine."""
+    """Finish a grid on this machine, however it was launched."""
     jobs = stored_jobs(folder, plan.jobs, runner.display)
     follow_started_jobs(jobs)
     for path, job in runner.display.counting(jobs.items(), "Checking"):

@@ -1,6 +1,7 @@
 """A paper's table -> the jobs of a sweep, each knowing its published figure."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -15,53 +16,67 @@ from gnnrun.results.records import Cell, Job, Published
 NARROWING_KEYS = ("dataset", "model", "experiment")
 
 
-class Row(msgspec.Struct, forbid_unknown_fields=True):
+class PaperRow(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     overrides: list[str]
     published: dict[str, Published | None]  # By dataset.
     runs: int | None = None
 
 
-class Table(msgspec.Struct, forbid_unknown_fields=True):
+class PaperTable(msgspec.Struct, forbid_unknown_fields=True):
     title: str
     runs: int
-    rows: list[Row]
+    rows: list[PaperRow]
 
 
 def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[str, Job]:
     """`dataset=`, `model=` and `experiment=` pick cells; any other override applies to each."""
-    path = composer.catalog.find("table", name)
-    try:
-        table = msgspec.yaml.decode(path.read_bytes(), type=Table)
-    except msgspec.DecodeError as error:
-        raise GnnrunError(
-            f"{path} is not a valid table: {error}. See docs/reproduction.md."
-        ) from error
+    table = _read_table(composer.catalog.find("table", name))
+    picks = _picks(overrides)
     datasets = list(dict.fromkeys(dataset for row in table.rows for dataset in row.published))
-    wanted = chosen.split(",") if (chosen := value_of("dataset", overrides)) else datasets
-    if absent := next((dataset for dataset in wanted if dataset not in datasets), None):
-        raise GnnrunError(f"Table {name} has no dataset {absent}. {suggest(absent, datasets)}")
+    wanted = picks.get("dataset", datasets)
+    for dataset in wanted:
+        if dataset and dataset not in datasets:
+            hint = suggest(dataset, datasets)
+            raise GnnrunError(f"Table {name} has no dataset {dataset}. {hint}")
 
     shared = [override for override in overrides if key_of(override) not in NARROWING_KEYS]
-    picks = {key: text.split(",") for key in NARROWING_KEYS if (text := value_of(key, overrides))}
     jobs: dict[str, Job] = {}
     for row in table.rows:
         runs = [] if value_of("runs", shared) else [f"runs={row.runs or table.runs}"]
-        for dataset in (dataset for dataset in row.published if dataset in wanted):
+        for dataset, published in row.published.items():
+            if dataset not in wanted:
+                continue
             recipe = [*row.overrides, f"dataset={dataset}"]
             composed = composer.compose([*recipe, *runs, *shared])
             if any(composed.choices[key] not in options for key, options in picks.items()):
                 continue
             job = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
             changes = _departures(composer, recipe, shared, job)
-            job.cell = Cell(
-                title=table.title, row=row.name, published=row.published[dataset], changes=changes
-            )
+            job.cell = Cell(title=table.title, row=row.name, published=published, changes=changes)
             jobs[str(len(jobs))] = job
     if not jobs:
         recipes = ", ".join(" ".join(row.overrides) for row in table.rows)
         raise GnnrunError(f"No row of {name} has that model or experiment. Its rows are {recipes}.")
     return jobs
+
+
+def _read_table(path: Path) -> PaperTable:
+    try:
+        return msgspec.yaml.decode(path.read_bytes(), type=PaperTable)
+    except msgspec.DecodeError as error:
+        raise GnnrunError(
+            f"{path} is not a valid table: {error}. See docs/reproduction.md."
+        ) from error
+
+
+def _picks(overrides: Sequence[str]) -> dict[str, list[str]]:
+    """The options that the command lists for each of the narrowing keys that it gives."""
+    picks = {}
+    for key in NARROWING_KEYS:
+        if listed := value_of(key, overrides):
+            picks[key] = listed.split(",")
+    return picks
 
 
 def _departures(

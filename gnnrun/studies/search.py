@@ -41,7 +41,7 @@ class Search:
 
 
 def resume_search(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> list[Result]:
-    """The seeded sampler draws the same trials again, and finished ones answer at once."""
+    """Replay the search. Its seeded sampler draws the same trials, and finished ones are read."""
     assert plan.search is not None
     for path in folder.glob(f"**/{folders.JOB}"):
         require_trust(folders.read_job(path.parent).config, trusted)

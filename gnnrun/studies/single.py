@@ -11,7 +11,7 @@ from gnnrun.compose.planning import plan_job
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 from gnnrun.execution.runner import Runner
-from gnnrun.execution.workspace import Destination, new_folder, reopened
+from gnnrun.execution.workspace import Destination, new_folder, resumed_folder
 from gnnrun.files import atomic_writer
 from gnnrun.results import folders
 from gnnrun.results.records import Job, Result
@@ -39,7 +39,7 @@ def start_single(
 
 
 def resume_single(folder: Path, trusted: bool, runner: Runner) -> Result:
-    with reopened(folder, runner.display):
+    with resumed_folder(folder, runner.display):
         job = folders.read_job(folder)
         reopen(job, folder, trusted)
         return runner.run({folder: job})[0]

@@ -20,7 +20,7 @@ class Study(Protocol):
 
 
 def start(study: Study, destination: Destination, display: Display) -> tuple[Path, list[Result]]:
-    """The whole plan is one file, written first, so that a sweep is resumable from its start."""
+    """Run a study in a new folder. Its plan is written first, so it can always be resumed."""
     jobs = list(study.plan.jobs.values())
     if jobs and all(job.invalid is not None for job in jobs):
         raise GnnrunError(jobs[0].invalid)

@@ -7,7 +7,7 @@ from gnnrun.compose.planning import plan_grid
 from gnnrun.compose.plugins import PluginChoice
 from gnnrun.compose.spaces import configured_params
 from gnnrun.execution.runner import Runner, require_device
-from gnnrun.execution.workspace import reopened
+from gnnrun.execution.workspace import resumed_folder
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import Result
@@ -31,6 +31,7 @@ def plan_sweep(composer: Composer, overrides: list[str], display: Display) -> St
 def resume_sweep(folder: Path, trusted: bool, runner: Runner) -> list[Result]:
     plan = folders.read_sweep(folder)
     is_grid = plan.search is None
-    with reopened(folder, runner.display, is_grid):
-        resume = resume_grid if is_grid else resume_search
-        return resume(folder, plan, trusted, runner)
+    with resumed_folder(folder, runner.display, is_grid):
+        if is_grid:
+            return resume_grid(folder, plan, trusted, runner)
+        return resume_search(folder, plan, trusted, runner)

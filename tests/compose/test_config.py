@@ -9,7 +9,7 @@ import pytest
 import yaml
 from helpers import TINY, configure, result_in
 
-from gnnrun.compose.catalog import GROUPS, Catalog, summary_of
+from gnnrun.compose.catalog import GROUPS, Catalog, description_of
 from gnnrun.config.validation import parse_config, to_settings
 from gnnrun.errors import GnnrunError
 
@@ -61,7 +61,7 @@ def test_every_preset_is_valid_and_survives_storing(preset):
 
 def test_every_option_has_a_description():
     assert all(
-        summary_of(path)
+        description_of(path)
         for group in (*GROUPS, "table")
         for path in Catalog().options(group).values()
     )

@@ -29,9 +29,11 @@ def run(arguments: Namespace) -> int:
 
 def _candidates(line: str) -> list[str]:
     words = shlex.split(line)[1:]
-    *earlier, word = [*words, ""] if line.endswith(" ") else words
+    if line.endswith(" "):
+        words.append("")  # A new word, of which nothing is typed yet.
+    *earlier, word = words
     flags = ("-cd", "--config-dir")
-    catalog = Catalog([Path(b) for a, b in pairwise(earlier) if a in flags])
+    catalog = Catalog([Path(folder) for flag, folder in pairwise(earlier) if flag in flags])
     key, equals, value = word.partition("=")
     if earlier == ["reproduce"]:
         return [name for name in catalog.options("table") if name.startswith(word)]
@@ -46,14 +48,18 @@ def _candidates(line: str) -> list[str]:
         ]
 
     names = _keys(catalog, [each for each in earlier if "=" in each and "," not in each])
-    names += [] if earlier else COMMANDS
-    # A group's own keys are offered once its dot is typed.
-    found = (name if "." in word else re.sub(r"\..*", ".", name) for name in names)
-    return sorted({name for name in found if name.startswith(word)})
+    if not earlier:
+        names += COMMANDS
+    if "." not in word:  # A group's own keys are offered once its dot is typed.
+        names = [re.sub(r"\..*", ".", name) for name in names]
+    return sorted({name for name in names if name.startswith(word)})
 
 
 def _keys(catalog: Catalog, overrides: Sequence[str]) -> list[str]:
     keys = [f"{group}=" for group in GROUPS] + ["hydra.run.dir=", "hydra.sweep.dir="]
     for key, value in Composer(catalog).compose(quote_text(overrides)).settings.items():
-        keys += [f"{key}.{name}=" for name in value] if isinstance(value, dict) else [f"{key}="]
-    return [key for key in keys if key != f"{REPLACED}="]
+        if isinstance(value, dict):
+            keys += [f"{key}.{name}=" for name in value]
+        elif key != REPLACED:
+            keys.append(f"{key}=")
+    return keys

@@ -19,12 +19,10 @@ from gnnrun.report.wording import split_sizes
 
 
 def run(arguments: Namespace) -> int:
-
     composed = Composer(Catalog(arguments.config_dir)).compose(quote_text(arguments.words))
     session = parse_session(composed.settings)
-    dataset, split = (
-        parse_group(name, composed.settings, composed.typed) for name in ("dataset", "split")
-    )
+    dataset = parse_group("dataset", composed.settings, composed.typed)
+    split = parse_group("split", composed.settings, composed.typed)
     graph = load_graph(dataset, session.data_dir, session.cache_dir)
     nodes = draw_split(graph, split, session.seed)
     _print_inspection(open_console(), dataset, graph, nodes, describe_split(graph, split))
@@ -48,32 +46,45 @@ def _print_inspection(
 
 
 def _facts(graph: Graph, made_undirected: bool) -> dict[str, str]:
-    edges, degrees, labels = graph.adjacency, graph.degrees, graph.labels
+    adjacency = graph.adjacency
+    degrees = graph.degrees
     targets = np.repeat(np.arange(graph.num_nodes, dtype=np.int32), degrees)
-    apart = targets != edges.indices
-    small_labels = labels.astype(np.int16)  # Edges read them at random, so keep them in the cache.
-    ends = np.repeat(small_labels, degrees), small_labels[edges.indices]
-    alike = (ends[0] == ends[1])[apart & (np.minimum(*ends) != UNLABELLED)]
-    connected = degrees > (edges.diagonal() != 0)
-    connected[edges.indices[apart]] = True
+    joins_two_nodes = targets != adjacency.indices  # For each edge; false for a self-loop.
+    connected = degrees > (adjacency.diagonal() != 0)  # An edge arrives from another node,
+    connected[adjacency.indices[joins_two_nodes]] = True  # or leaves for one.
     density = np.count_nonzero(stored_values(graph.features)) / graph.num_nodes / graph.num_features
-    symmetric = made_undirected or (edges != edges.T).nnz == 0
-    pairs = f"{apart.sum() // 2:,} pairs"
-    direction = f"undirected: {pairs}, each counted both ways" if symmetric else "directed"
+
+    symmetric = made_undirected or (adjacency != adjacency.T).nnz == 0
+    kind = "directed"
+    if symmetric:
+        kind = f"undirected: {joins_two_nodes.sum() // 2:,} pairs, each counted both ways"
+    if graph.weighted:
+        kind += "; weighted"
     return {
         "nodes": f"{graph.num_nodes:,}",
-        "edges": f"{edges.nnz:,} ({direction}{'; weighted' if graph.weighted else ''})",
-        "self-loops": f"{(~apart).sum():,}",
+        "edges": f"{adjacency.nnz:,} ({kind})",
+        "self-loops": f"{(~joins_two_nodes).sum():,}",
         "features": f"{graph.num_features:,} ({density:.1%} non-zero)",
         "classes": f"{len(graph.classes):,}",
         "degree" if symmetric else "in-degree": (
             f"mean {degrees.mean():.1f}, median {np.median(degrees):g}, "
             f"min {degrees.min():,}, max {degrees.max():,}"
         ),
-        "homophily": f"{alike.mean():.3f} of edges join nodes of one class" if len(alike) else "–",
+        "homophily": _homophily(graph, joins_two_nodes),
         "isolated nodes": f"{(~connected).sum():,}",
-        "unlabelled nodes": f"{(labels == UNLABELLED).sum():,}",
+        "unlabelled nodes": f"{(graph.labels == UNLABELLED).sum():,}",
     }
+
+
+def _homophily(graph: Graph, joins_two_nodes: np.ndarray) -> str:
+    labels = graph.labels.astype(np.int16)  # They are read at random, so keep them in the cache.
+    target_labels = np.repeat(labels, graph.degrees)
+    source_labels = labels[graph.adjacency.indices]
+    counted = joins_two_nodes & (target_labels != UNLABELLED) & (source_labels != UNLABELLED)
+    if not counted.any():
+        return "–"
+    share = (target_labels == source_labels)[counted].mean()
+    return f"{share:.3f} of edges join nodes of one class"
 
 
 def _class_balance(graph: Graph, split: NodeSplit) -> Table:

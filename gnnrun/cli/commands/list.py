@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from gnnrun.compose.catalog import GROUPS, Catalog, summary_of
+from gnnrun.compose.catalog import GROUPS, Catalog, description_of
 from gnnrun.errors import GnnrunError, suggest
 from gnnrun.report.console import cell, new_table, open_console, say
 
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
         say(console, "gnnrun reproduce NAME" if group == "table" else f"{group}=", "bold")
         table = new_table(["", ""], text_columns=2)
         for name, path in catalog.options(group).items():
-            table.add_row(cell(f"  {name}", "cyan"), cell(summary_of(path)))
+            table.add_row(cell(f"  {name}", "cyan"), cell(description_of(path)))
         console.print(table)
         say(console)
     return 0

@@ -9,7 +9,6 @@ from gnnrun.results.identity import PLACEMENT_KEYS
 
 
 def run(arguments: Namespace) -> int:
-
     placement = [key for key in PLACEMENT_KEYS if key != "workers"]
     keys = ["out", "embeddings", *placement, *DATA_KEYS]
     (folder,), settings = folders_and_settings(arguments, keys, several=False)

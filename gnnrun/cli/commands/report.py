@@ -12,14 +12,14 @@ from gnnrun.results.folders import SWEEP, find_jobs, read_result
 
 
 def run(arguments: Namespace) -> int:
-
     roots, settings = folders_and_settings(arguments, ["out"], several=True)
     results = [read_result(folder) for folder in find_jobs(roots)]
     # A report over several folders must not replace the first one's own.
     default = roots[0] if len(roots) == 1 else roots[0] / "combined"
     out = Path(settings.get("out", default)).expanduser()
-    is_foreign = out.resolve() not in map(Path.resolve, roots) and (out / SWEEP).exists()
-    if out.is_file() or is_foreign:
+    is_reported = any(out.resolve() == root.resolve() for root in roots)
+    is_another_sweep = (out / SWEEP).exists() and not is_reported
+    if out.is_file() or is_another_sweep:
         raise GnnrunError(f"out={out} is a file, or another sweep's folder. Name a new folder.")
     edited = [name for name in FILES if not is_replaceable(out / name)]
     if edited and "out" in settings:

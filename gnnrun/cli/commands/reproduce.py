@@ -14,12 +14,12 @@ from gnnrun.studies.study import start
 
 
 def run(arguments: Namespace) -> int:
-
     catalog = Catalog(arguments.config_dir)
     if not arguments.words or "=" in arguments.words[0]:
         raise GnnrunError(f"Name the table to reproduce. {suggest('', catalog.options('table'))}")
     composer = Composer(catalog)
     overrides = quote_text(arguments.words[1:])
     jobs = plan_table(composer, arguments.words[0], overrides)
-    placement = [override for override in overrides if override.startswith("hydra.")]
-    return show_sweep(*start(Grid(jobs), composer.sweep_destination(placement), Display()))
+    hydra_overrides = [override for override in overrides if override.startswith("hydra.")]
+    folder, results = start(Grid(jobs), composer.sweep_destination(hydra_overrides), Display())
+    return show_sweep(folder, results)

@@ -21,7 +21,8 @@ def run(arguments: Namespace) -> int:
     composer = Composer(Catalog(arguments.config_dir))
     overrides = quote_text(arguments.words, arguments.multirun)
     if arguments.cfg:
-        print(as_yaml(plan_job(composer.compose(overrides), arguments.config_dir)), end="")
+        job = plan_job(composer.compose(overrides), arguments.config_dir)
+        print(as_yaml(job), end="")
         return 0
     if not arguments.multirun:
         job, destination = plan_single(composer, overrides)
@@ -32,4 +33,5 @@ def run(arguments: Namespace) -> int:
         )
     display = Display()
     study = plan_sweep(composer, overrides, display)
-    return show_sweep(*start(study, composer.sweep_destination(overrides), display))
+    folder, results = start(study, composer.sweep_destination(overrides), display)
+    return show_sweep(folder, results)

@@ -18,7 +18,8 @@ def locate(dataset: DemoDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: DemoDataset, files: list[Path], data_dir: Path) -> Graph:
-    nodes, edges = dataset.nodes, int(dataset.nodes * dataset.degree / 2)
+    nodes = dataset.nodes
+    edges = int(nodes * dataset.degree / 2)
     values = nodes * (dataset.features if dataset.dense else 4 * WORDS_PER_NODE)
     require_memory(8 * values + 60 * edges, "This demo graph", "Lower dataset.nodes or .degree.")
     rng = np.random.default_rng(dataset.seed)

@@ -36,7 +36,8 @@ def read(dataset: LinqsDataset, files: list[Path], data_dir: Path) -> Graph:
         raise GnnrunError(f"{files[0]} lists {repeated} more than once. Keep one line for each id.")
     if cites.shape[1] != 2:
         raise ValueError(f"{files[1].name} must have two ids on each line")
-    cited, citing = ids.get_indexer(cites[0]), ids.get_indexer(cites[1])
+    cited = ids.get_indexer(cites[0])
+    citing = ids.get_indexer(cites[1])
     known = (cited >= 0) & (citing >= 0)  # LINQS's own CiteSeer cites papers that it lacks.
     labels, classes = number_labels(content.iloc[:, -1].to_numpy(str))
     return Graph(

@@ -14,37 +14,54 @@ from gnnrun.data.graph import TEST, TRAIN, UNLABELLED, VAL, Graph, build_adjacen
 from gnnrun.data.masks import splits_from_masks
 from gnnrun.errors import GnnrunError
 
+EDGES = "raw/edge.csv.gz"
+LABELS = "raw/node-label.csv.gz"
 FEATURES = "raw/node-feat.csv.gz"
 
 
 def locate(dataset: OgbDataset, data_dir: Path) -> list[Path]:
     folder = data_dir / dataset.folder
-    names = ["raw/edge.csv.gz", "raw/node-label.csv.gz"]
-    names += [f"split/{dataset.split}/{name}.csv.gz" for name in ("train", "valid", "test")]
-    names += [dataset.class_names] if dataset.class_names else []
+    names = [EDGES, LABELS, *_split_files(dataset).values()]
+    if dataset.class_names:
+        names.append(dataset.class_names)
     if dataset.require_features or (folder / FEATURES).exists():
         names.append(FEATURES)
     return fetch_archive(folder, dataset.url, names)
 
 
 def read(dataset: OgbDataset, files: list[Path], data_dir: Path) -> Graph:
-    edges, labels = _table(files[0], np.int64), _table(files[1], np.float64)
+    folder = data_dir / dataset.folder
+    edges = _read_csv(folder / EDGES, np.int64)
+    labels = _read_csv(folder / LABELS, np.float64)
     if labels.shape[1] != 1:
         raise GnnrunError(f"{dataset.name} has several labels per node. Use a single-label set.")
     labels = np.nan_to_num(labels[:, 0], nan=UNLABELLED).astype(np.int64)
-    nodes, features = np.arange(len(labels)), data_dir / dataset.folder / FEATURES
-    names = _table(files[5], object, 0)[:, 1] if dataset.class_names else range(labels.max() + 1)
-    masks = [np.isin(nodes, _table(path, np.int64)) for path in files[2:5]]
+    nodes = len(labels)
+
+    if dataset.class_names:
+        names = _read_csv(folder / dataset.class_names, object, header=0)[:, 1]
+    else:
+        names = np.arange(labels.max() + 1)
+    masks = {
+        role: np.isin(np.arange(nodes), _read_csv(folder / name, np.int64))
+        for role, name in _split_files(dataset).items()
+    }
+    has_features = folder / FEATURES in files
     return Graph(
-        features=_table(features, np.float32) if features in files else np.empty((len(nodes), 0)),
-        adjacency=build_adjacency(edges[:, 0], edges[:, 1], len(labels)),
+        features=_read_csv(folder / FEATURES, np.float32) if has_features else np.empty((nodes, 0)),
+        adjacency=build_adjacency(edges[:, 0], edges[:, 1], nodes),
         labels=labels,
         classes=[str(name) for name in names],
-        splits=splits_from_masks(dict(zip((TRAIN, VAL, TEST), masks, strict=True)))[0],
+        splits=splits_from_masks(masks)[0],
     )
 
 
-def _table(path: Path, dtype: type, header: int | None = None) -> np.ndarray:
+def _split_files(dataset: OgbDataset) -> dict[int, str]:
+    names = {TRAIN: "train", VAL: "valid", TEST: "test"}
+    return {role: f"split/{dataset.split}/{name}.csv.gz" for role, name in names.items()}
+
+
+def _read_csv(path: Path, dtype: type, header: int | None = None) -> np.ndarray:
     import pandas
 
     try:

@@ -43,8 +43,11 @@ def read(dataset: PlanetoidDataset, files: list[Path], data_dir: Path) -> Graph:
     labels = np.full(nodes, UNLABELLED)
     labels[position] = np.vstack([parts["ally"], parts["ty"]]).argmax(axis=1)
 
-    split, train = np.zeros(nodes, np.int8), len(parts["y"])
-    split[:train], split[train : train + VALIDATION_NODES], split[test] = TRAIN, VAL, TEST
+    train_nodes = len(parts["y"])
+    split = np.zeros(nodes, np.int8)
+    split[:train_nodes] = TRAIN
+    split[train_nodes : train_nodes + VALIDATION_NODES] = VAL
+    split[test] = TEST
     edges = np.array([(a, b) for a, cited in parts["graph"].items() for b in cited])
     return Graph(
         features=features,
@@ -57,7 +60,13 @@ def read(dataset: PlanetoidDataset, files: list[Path], data_dir: Path) -> Graph:
 
 def _checksums(dataset: PlanetoidDataset) -> dict[str, str]:
     prefix = f"ind.{Path(dataset.folder).name.lower()}."
-    lines = map(str.split, Path(__file__).with_suffix(".sha256").read_text().splitlines())
-    if checksums := {name: checksum for checksum, name in lines if name.startswith(prefix)}:
-        return checksums
-    raise GnnrunError("dataset.folder must end in Cora, CiteSeer or PubMed for Planetoid's files.")
+    checksums = {}
+    for line in Path(__file__).with_suffix(".sha256").read_text().splitlines():
+        checksum, name = line.split()
+        if name.startswith(prefix):
+            checksums[name] = checksum
+    if not checksums:
+        raise GnnrunError(
+            "dataset.folder must end in Cora, CiteSeer or PubMed for Planetoid's files."
+        )
+    return checksums
