@@ -16,15 +16,15 @@ def main():
 
     from gnnrun.data.load import load_graph
     from gnnrun.experiment import checked_split, running
-    from gnnrun.training.classifier import Classifier
     from gnnrun.training.distributed import Team
+    from gnnrun.training.predictor import Predictor
     from gnnrun.training.workload import threads_for
 
     config = graphs.resolve([*sys.argv[1:], "trainer.checkpoint_seconds=1e9"])
     graph = load_graph(config.dataset, config.data_dir, config.cache_dir)
     split = checked_split(config, graph, 0)
     with running(config, "cpu", threads_for(config, graph, split)) as device:
-        trainer = Classifier(config, graph, split, device).learner.trainer(Team())
+        trainer = Predictor(config, graph, split, device).learner.trainer(Team())
         epochs = trainer.fit(0, Path("no state to resume"), lambda _: None)
         next(epochs)
         with torch.profiler.profile() as profile:

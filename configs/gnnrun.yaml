@@ -20,6 +20,8 @@ defaults:
 
 seed: 0  # Runs use the seeds from seed to seed+runs-1.
 runs: 1
+metric: auto  # acc, f1, micro_f1, auc, ap, r2, mae or rmse. auto suits the dataset.
+calibrate: auto  # Fit probabilities and thresholds on validation. auto: on your own data.
 workers: auto  # Seeds trained at once. auto: as many as the cores, memory and GPUs allow.
 device: auto  # auto (CUDA if present, else the CPU), cpu, cuda (every visible GPU), cuda:N or mps.
 data_dir: ${default_folder:data}  # Raw datasets; may be read-only. $GNNRUN_DATA sets the default.
@@ -31,7 +33,7 @@ optimizer:
   decay_biases: true  # false spares biases and the scales of norms.
 
 stopping:
-  monitor: val_loss  # val_loss, val_acc, val_f1 or val_auc.
+  monitor: auto  # val_loss, or val_ and a metric. auto follows metric.
   patience: 100  # Epochs without a better score.
   keep: best  # The weights to test: best (by monitor) or last.
 

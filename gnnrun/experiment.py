@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
@@ -16,12 +17,14 @@ from gnnrun.errors import GnnrunError
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Progress, Run
 from gnnrun.training import devices, metrics, workload
-from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team
 from gnnrun.training.learners.base import Learner
 from gnnrun.training.loop import monitored_metrics, require_finite
+from gnnrun.training.objectives.base import Objective
+from gnnrun.training.predictor import Predictor
 
 PICTURED_NODES = 1500
+CHOSEN = "on the chosen weights"
 
 
 def checked_split(config: Config, graph: Graph, seed: int) -> NodeSplit:
@@ -33,8 +36,13 @@ def checked_split(config: Config, graph: Graph, seed: int) -> NodeSplit:
             "The split has no validation nodes to choose the weights by. Give it some, or train "
             "without them: stopping=none stopping.keep=last scheduler=none."
         )
-    if "val_auc" in monitored and len(np.unique(graph.labels[split.val])) < 2:
-        raise GnnrunError("val_auc needs two classes among the validation nodes. Monitor val_loss.")
+    # Some scores are not defined for nodes that are all alike.
+    undefined = sorted(monitored & {"val_auc", "val_ap", "val_r2"})
+    if undefined and (graph.truth[split.val] == graph.truth[split.val[0]]).all():
+        raise GnnrunError(
+            f"{undefined[0]} needs two classes or amounts among the validation nodes. Set "
+            "stopping.monitor=val_loss."
+        )
     return split
 
 
@@ -63,14 +71,14 @@ def run_seed(
     split = checked_split(config, graph, folder.seed)
     with running(config, device, threads) as place:
         devices.reseed(place, folder.seed)
-        classifier = Classifier(config, graph, split, place)
-        fit = classifier.learner.fit(folder, team, report)
+        predictor = Predictor(config, graph, split, place)
+        fit = predictor.learner.fit(folder, team, report)
         if not team.leads:
             return None
         run = Run(
             seed=folder.seed,
             **asdict(fit),
-            **_final_scores(classifier, graph),
+            **_final_scores(predictor, graph),
             split=split.fingerprint,
             split_sizes=(len(split.train), len(split.val), len(split.test)),
             device=torch.cuda.get_device_name(place) if place.type == "cuda" else place.type,
@@ -78,33 +86,41 @@ def run_seed(
             processes=team.size,
         )
         if config.trainer.save_embeddings and config.model.trains and folder.seed == config.seed:
-            _save_picture(classifier.learner, graph, split, folder)
+            _save_picture(predictor.learner, graph, split, folder)
     run.seconds = time.perf_counter() - started
     folder.finish(run)
     return run
 
 
-def _final_scores(classifier: Classifier, graph: Graph) -> dict[str, Any]:
-    """The only place where test labels are read."""
-    config, split = classifier.config, classifier.split
-    extra = ["f1", "auc"] if len(graph.classes) == 2 or config.metric == "auc" else ["f1"]
-    val_logits, test_logits = classifier.val_and_test_logits()
-    val_labels, test_labels = (torch.from_numpy(graph.labels[s]) for s in (split.val, split.test))
+def _final_scores(predictor: Predictor, graph: Graph) -> dict[str, Any]:
+    """The only place where test labels are read, once everything has been fitted."""
+    objective, split = predictor.objective, predictor.split
+    val_outputs, test_outputs = predictor.val_and_test_outputs()
+    require_finite({"an output": test_outputs.sum().item() + val_outputs.sum().item()}, CHOSEN)
     scores: dict[str, float] = {}
-    parts = {"val": (val_logits, val_labels), "test": (test_logits, test_labels)}
-    for part, (logits, labels) in parts.items():
-        if len(labels):
-            scores |= {f"{part}_{k}": v for k, v in metrics.score(logits, labels, extra).items()}
-            if config.dataset.reader == "ogb":
-                scores[f"{part}_acc"] = metrics.ogb_accuracy(config.dataset.name, logits, labels)
-    require_finite(scores, "on the chosen weights")
-    majority = np.bincount(graph.labels[split.train]).argmax()
-    return {
-        **scores,
-        "majority_acc": float(np.mean(graph.labels[split.test] == majority)),
-        "confusion": metrics.confusion(test_logits, test_labels),
-        "by_degree": metrics.by_degree(test_logits, test_labels, graph.degrees[split.test]),
-    }
+    if len(split.val):
+        predicted = objective.val_predictions(val_outputs)
+        scores |= _scores("val", objective, val_outputs, predicted, graph.truth[split.val])
+    if objective.calibrates:
+        objective.fitted |= objective.fit_validation(val_outputs, graph.truth[split.val])
+
+    truth = graph.truth[split.test]
+    predicted = objective.predict(test_outputs, objective.fitted)
+    scores |= _scores("test", objective, test_outputs, predicted, truth)
+    require_finite(scores, CHOSEN)
+    details = objective.details(test_outputs, truth, split.test)
+    return {**scores, **details, "baseline": objective.baseline(truth), "fitted": objective.fitted}
+
+
+def _scores(
+    part: str, objective: Objective, outputs: Tensor, predicted: np.ndarray, truth: np.ndarray
+) -> dict[str, float]:
+    scores = {"loss": objective.final_loss(outputs, truth)}
+    scores |= objective.scores(predicted, truth) | objective.ranking_scores(outputs, truth)
+    dataset = objective.config.dataset
+    if dataset.reader == "ogb":
+        scores["acc"] = metrics.ogb_accuracy(dataset.name, predicted, truth)
+    return {f"{part}_{name}": value for name, value in scores.items()}
 
 
 def _save_picture(learner: Learner, graph: Graph, split: NodeSplit, folder: SeedFolder) -> None:

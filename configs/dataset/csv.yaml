@@ -4,7 +4,9 @@ reader: csv
 name: ${file_name:nodes}
 nodes: ???  # One row per node: CSV, TSV, space-separated text, gzip, Parquet or xlsx.
 edges: ???  # One row per edge.
-label: ???  # The column to predict. An empty cell marks a node to predict.
+label: ???  # The column to predict, or a [list] of 0/1 columns. An empty cell marks a node to predict.
+label_separator: null  # What stands between the labels, in a column that lists several.
+task: auto  # classification, multilabel or regression. auto goes by the labels.
 id: null  # These five name columns. null finds them by their usual names or position.
 source: null
 target: null

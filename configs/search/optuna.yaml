@@ -1,5 +1,5 @@
 # @package _global_
-# With -m: let Optuna maximise the mean validation score. Needs the optuna extra.
+# With -m: let Optuna maximise the mean validation score, or minus an error. Needs the optuna extra.
 # The space is the model's file in space/, unless the command line sweeps over settings itself.
 defaults:
   - override /hydra/sweeper: optuna

@@ -29,12 +29,13 @@ Commands
   gnnrun inspect dataset=cora            sizes, degrees, homophily, classes and the split
   gnnrun reproduce NAME [runs=N] [dataset=D]   a paper's table beside the published one
   gnnrun resume DIR                      finish a run, sweep or table
-  gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results
+  gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results;
+                                         metric=NAME shows another score
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
                                          new_nodes=FILE new_edges=FILE to add to the graph
 
 Common settings (KEY=VALUE)
-  seed  runs  workers  device  data_dir  split  sampler  stopping  hydra.run.dir
+  seed  runs  metric  workers  device  data_dir  split  sampler  stopping  hydra.run.dir
   model.layers  model.hidden  model.dropout  optimizer.lr  optimizer.weight_decay  trainer.epochs
 
 Options

@@ -14,6 +14,7 @@ COLUMN_KEYS = ("label", "id", "source", "target", "weight", "split", "name")
 TEXT_KEYS = {
     *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
     "dataset.separator",
+    "dataset.label_separator",
     *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
 }
 COLUMN_LIST_KEYS = ("ignore", "keep", "categorical", "sets", "vectors", "unlabelled")
@@ -45,7 +46,8 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
                 f"{name} would have no effect. Of Hydra's own settings, gnnrun takes hydra.run, "
                 "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
             )
-        if name in TEXT_LIST_KEYS and value != "null":
+        is_list = name == "dataset.label" and re.fullmatch(r"\[[^\]]*\]", value)
+        if is_list or (name in TEXT_LIST_KEYS and value != "null"):
             value = _quote_list(value)
         elif name in text_keys and equals:
             if sweep and _lists_several(name, value):

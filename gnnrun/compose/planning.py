@@ -3,13 +3,14 @@
 import inspect
 import platform
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from gnnrun.compose.composer import Composed, Composer
 from gnnrun.config.schema import Config
-from gnnrun.config.training import NeighborSettings
+from gnnrun.config.training import MonitoredStopping, NeighborSettings
 from gnnrun.config.validation import parse_config, to_settings
 from gnnrun.errors import GnnrunError
 from gnnrun.named_classes import import_target
@@ -49,8 +50,8 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     if job.model == "pyg":
         job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
     job.seeds = list(config.seeds)
-    job.metric = config.metric
-    job.config = to_settings(config)
+    job.metric = "acc" if config.metric == "auto" else config.metric  # Until its data is read.
+    job.config = to_settings(_as_recipe(config) if choices["experiment"] else config)
     job.tested_with_val_labels = config.model.tests_with_val_labels
     job.versions = _versions()
     return job
@@ -67,6 +68,14 @@ def plan_grid(composer: Composer, overrides: Sequence[str], display: Display) ->
             )
         jobs[subfolder] = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
     return jobs
+
+
+def _as_recipe(config: Config) -> Config:
+    """A recipe keeps its monitor and the plain likeliest class, whatever data it is given."""
+    stopping = config.stopping
+    if isinstance(stopping, MonitoredStopping) and stopping.monitor == config.metric == "auto":
+        stopping = replace(stopping, monitor="val_loss")
+    return replace(config, stopping=stopping, calibrate=config.calibrate is True)
 
 
 def _refuse_training_settings(keys: Collection[str], model: str) -> None:

@@ -19,6 +19,7 @@ from gnnrun.compose.hydra_internals import is_plugin
 from gnnrun.compose.overrides import for_hydra, quote_text
 from gnnrun.compose.planning import plan_job
 from gnnrun.config.keys import key_of
+from gnnrun.config.metrics import as_gain
 from gnnrun.errors import GnnrunError
 from gnnrun.execution import locks
 from gnnrun.execution.precedents import follow_earlier_trial
@@ -79,7 +80,7 @@ class _Launch:
         objective = result.summary.get(f"val_{result.metric}") if result.complete else None
         if objective is None and self.is_search:
             raise FailedTrial
-        return objective.mean if objective else None
+        return as_gain(f"val_{result.metric}", objective.mean) if objective else None
 
 
 def run_plugins(

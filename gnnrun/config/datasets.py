@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from gnnrun.config.metrics import Task
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
+from gnnrun.errors import GnnrunError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +60,7 @@ class OwnDataset(Dataset):
     """A user's own graph, whose features and weights may need scaling."""
 
     scale: bool = True
+    task: Task | Literal["auto"] = "auto"
 
     @property
     def scales_features(self) -> bool:
@@ -80,7 +83,7 @@ class PygDataset(OwnDataset):
 class TableDataset(OwnDataset):
     nodes: Path
     edges: Path
-    label: str
+    label: str | list[str]
     id: str | None
     source: str | None
     target: str | None
@@ -98,3 +101,14 @@ class TableDataset(OwnDataset):
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
     positions: bool = True
+    label_separator: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.label_names or len(set(self.label_names)) < len(self.label_names):
+            raise GnnrunError("dataset.label must name a column, or list different ones.")
+        if self.label_separator == "":
+            raise GnnrunError('dataset.label_separator is empty. Quote it, as in ";".')
+
+    @property
+    def label_names(self) -> list[str]:
+        return [self.label] if isinstance(self.label, str) else self.label

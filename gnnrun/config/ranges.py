@@ -22,5 +22,4 @@ Device = Annotated[
     str,
     Meta(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$", description="auto, cpu, cuda, cuda:N or mps"),
 ]
-Monitor = Literal["val_loss", "val_acc", "val_f1", "val_auc"]
 Normalisation = Literal["symmetric", "row", "column"]

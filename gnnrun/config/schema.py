@@ -15,6 +15,7 @@ from gnnrun.config.datasets import (
     PygDataset,
     TableDataset,
 )
+from gnnrun.config.metrics import MetricName
 from gnnrun.config.models import MODELS, ModelSettings
 from gnnrun.config.ranges import Cores, Device, Runs, Whole
 from gnnrun.config.splits import (
@@ -29,13 +30,13 @@ from gnnrun.config.training import (
     CorrectAndSmooth,
     GatStopping,
     KipfStopping,
-    MonitoredStopping,
     NeighborSettings,
     NoStopping,
     OptimizerSettings,
     Option,
     Patience,
     PlateauSettings,
+    ResidualSettings,
     SamplerSettings,
     ShchurStopping,
     TrainerSettings,
@@ -52,6 +53,8 @@ class Session:
     device: Device
     data_dir: Path
     cache_dir: Path
+    metric: MetricName | Literal["auto"] = "auto"
+    calibrate: bool | Literal["auto"] = "auto"
 
     @property
     def seeds(self) -> range:
@@ -74,14 +77,7 @@ class Config(Session):
     @property
     def spreads_labels(self) -> bool:
         """Whether its predictions come from spreading known labels over the whole graph."""
-        return not self.model.trains or isinstance(self.postprocess, CorrectAndSmooth)
-
-    @property
-    def metric(self) -> str:
-        """The score that tables show and searches maximise."""
-        if isinstance(self.stopping, MonitoredStopping) and self.stopping.monitor != "val_loss":
-            return self.stopping.monitor.removeprefix("val_")
-        return "acc"
+        return not self.model.trains or self.postprocess.name != "none"
 
 
 # For each group, the schema that its `name` (a dataset's `reader`) selects.
@@ -115,6 +111,10 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "velickovic2018": GatStopping,
         "shchur2018": ShchurStopping,
     },
-    "postprocess": {"none": Option, "correct_smooth": CorrectAndSmooth},
+    "postprocess": {
+        "none": Option,
+        "correct_smooth": CorrectAndSmooth,
+        "residual": ResidualSettings,
+    },
     "logger": {"none": Option, "tensorboard": Option},
 }

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from gnnrun.config.metrics import Monitor
 from gnnrun.config.ranges import (
     Cores,
     Count,
     Depth,
     Fanout,
-    Monitor,
     NonNegative,
     Normalisation,
     Positive,
@@ -81,7 +81,7 @@ class PlateauSettings(Option):
 class MonitoredStopping(Option):
     """A rule that follows one validation score."""
 
-    monitor: Monitor
+    monitor: Monitor | Literal["auto"]
     keep: Literal["best", "last"]
 
 
@@ -118,6 +118,11 @@ class CorrectAndSmooth(Option):
     correct_normalize: Normalisation
     smooth_alpha: Share
     smooth_normalize: Normalisation
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResidualSettings(Option):
+    steps: Depth
 
 
 @dataclass(frozen=True, kw_only=True)

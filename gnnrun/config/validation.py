@@ -9,7 +9,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.schema import SCHEMAS, Config, Session
+from gnnrun.config.scoring import with_scoring
 from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
 from gnnrun.errors import GnnrunError, suggest
 
@@ -27,7 +29,9 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     groups = {group: parse_group(group, settings, typed) for group in SCHEMAS}
     config = Config(**vars(session), **groups, trainer=trainer)
     _check_combination(config)
-    return config
+    if isinstance(config.dataset, OwnDataset):  # Its scoring depends on its labels.
+        return config
+    return with_scoring(config, "acc", "val_loss", calibrates=False)
 
 
 def parse_session(settings: Settings) -> Session:

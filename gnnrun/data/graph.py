@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,7 +23,10 @@ class Graph:
     features: Matrix  # [nodes, features] float32
     adjacency: sparse.csr_array  # [targets, sources]: row i holds the edges into node i
     labels: np.ndarray  # [nodes] int64, an index into `classes` or UNLABELLED
-    classes: list[str]
+    classes: list[str]  # The names of the classes, of the labels, or of the one amount.
+    task: str = "classification"
+    # For other tasks, [nodes, classes] amounts or flags. `labels` is then 0 where they are known.
+    values: np.ndarray | None = None
     splits: np.ndarray | None = None  # [stored splits, nodes] int8: UNUSED, TRAIN, VAL or TEST
     ids: np.ndarray | None = None  # [nodes] the source's own ids; None where they are 0, 1, ...
     originals: np.ndarray | None = None  # [nodes] the node whose features each copies, or itself
@@ -40,6 +43,21 @@ class Graph:
     @property
     def num_features(self) -> int:
         return int(self.features.shape[1])
+
+    @property
+    def truth(self) -> np.ndarray:
+        """What is to be predicted, with one entry or row for each node."""
+        return self.labels if self.values is None else self.values
+
+    def knowing_only(self, nodes: np.ndarray) -> "Graph":
+        """With the labels of all other nodes hidden."""
+        labels = np.full(self.num_nodes, UNLABELLED)
+        labels[nodes] = self.labels[nodes]
+        if self.values is None:
+            return replace(self, labels=labels)
+        values = np.zeros_like(self.values)
+        values[nodes] = self.values[nodes]
+        return replace(self, labels=labels, values=values)
 
     @property
     def degrees(self) -> np.ndarray:
@@ -97,22 +115,6 @@ def spread_rows(rows: int, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def number_labels(labels: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Class numbers -> indices and names. Negative and NaN labels mark unlabelled nodes."""
-    labels = labels[:, 0] if labels.ndim == 2 and labels.shape[1] == 1 else labels
-    if labels.ndim != 1:
-        raise GnnrunError(f"The labels have shape {labels.shape}. Give one class for each node.")
-    known = labels != "" if labels.dtype.kind == "U" else labels >= 0
-    values, indices = np.unique(labels[known], return_inverse=True)
-    if values.dtype.kind == "f":
-        if (values % 1 != 0).any():
-            raise GnnrunError("The labels are continuous numbers. Bin them into classes first.")
-        values = values.astype(np.int64)
-    numbered = np.full(len(labels), UNLABELLED)
-    numbered[known] = indices
-    return numbered, [str(value) for value in values]
-
-
 def check(graph: Graph) -> None:
     sizes = {"feature rows": graph.features.shape[0], "labels": graph.num_nodes}
     if graph.splits is not None:
@@ -131,7 +133,7 @@ def check(graph: Graph) -> None:
             f"Node {graph.node_ids[row]} has a feature that is NaN, infinite or beyond 3e38 "
             f"({finite.size - finite.sum():,} values in all). Fill or remove those values."
         )
-    if not 2 <= len(graph.classes) <= MAX_CLASSES:
+    if graph.task == "classification" and not 2 <= len(graph.classes) <= MAX_CLASSES:
         raise GnnrunError(
             f"Classification needs 2 to {MAX_CLASSES:,} classes, and the labels have "
             f"{len(graph.classes):,}. Check that these are the labels you meant."

@@ -32,6 +32,11 @@ def fit_scaling(values: np.ndarray) -> Scaling:
     return {"centre": centre, "scale": scale, "limit": limit}
 
 
+def is_flattened(values: np.ndarray) -> bool:
+    """Whether a few far values make up most of the standard deviation."""
+    return len(values) >= FEWEST_TO_RANK and _usual_distance(values) < values.std() / 3
+
+
 def scaled(scaling: Scaling, values: np.ndarray) -> np.ndarray:
     if "knots" in scaling:
         return np.interp(values, scaling["knots"], scaling["levels"])

@@ -35,6 +35,14 @@ class NodeSplit:
 
 
 def draw_split(graph: Graph, split: Split, seed: int) -> NodeSplit:
+    needs_classes = isinstance(split, PerClassSplit | TorchSplit) or getattr(
+        split, "stratified", False
+    )
+    if needs_classes and graph.task != "classification":
+        raise GnnrunError(
+            f"This split goes by class, and the task is {graph.task}. Use split=auto, or "
+            "split=ratio without split.stratified."
+        )
     split = _resolve(graph, split)
     if isinstance(split, StoredSplit):
         parts = _stored(graph, split, seed)
@@ -80,6 +88,8 @@ def describe_split(graph: Graph, split: Split) -> str:
         drawn = (
             "one fixed stratified 60/20/20" if split.fixed else "stratified 60/20/20, one test set"
         )
+        if graph.task != "classification":
+            drawn = drawn.replace("stratified ", "")
         return drawn if graph.originals is None else f"{drawn}, copies together"
     if isinstance(split, PerClassSplit):
         val = f"{split.val} per class" if split.val_per_class else split.val

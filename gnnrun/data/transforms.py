@@ -33,7 +33,7 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if has_features and graph.splits is None:
         graph = replace(graph, originals=find_copies(graph.features, graph.labels))
     edges = graph.adjacency
-    parts = (graph.features, edges, graph.labels, graph.splits, graph.ids)
+    parts = (graph.features, edges, graph.labels, graph.splits, graph.ids, graph.values)
     # What follows are choices about the model, so they leave the fingerprint unchanged.
     fingerprint = digest(part for part in parts if part is not None)
     if dataset.drop_self_loops:
@@ -60,6 +60,7 @@ def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:
         features=graph.features[keep],
         adjacency=graph.adjacency[keep][:, keep],
         labels=graph.labels[keep],
+        values=None if graph.values is None else graph.values[keep],
         splits=None if graph.splits is None else graph.splits[:, keep],
         ids=graph.node_ids[keep],
     )

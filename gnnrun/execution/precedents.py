@@ -32,9 +32,18 @@ def follow_earlier_trial(job: Job, folder: Path) -> None:
             if job.invalid is None and earlier.data is not None:
                 alike = [group for group in DATA_GROUPS if _typed_alike(job, earlier, group)]
                 job.config |= {group: earlier.config[group] for group in alike}
+                _score_alike(job, earlier)
                 if len(alike) == len(DATA_GROUPS):
                     _read_alike(job, folder, earlier, path.parent)
                 return
+
+
+def _score_alike(job: Job, earlier: Job) -> None:
+    for key in ("metric", "calibrate"):
+        if job.config[key] == "auto":
+            job.config[key] = earlier.config[key]
+    if job.config["stopping"].get("monitor") == "auto":
+        job.config["stopping"]["monitor"] = earlier.config["stopping"].get("monitor", "auto")
 
 
 def _typed_alike(first: Job, second: Job, group: str) -> bool:

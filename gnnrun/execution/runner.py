@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
+from gnnrun.config.validation import to_settings
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
 from gnnrun.data.splits import describe_split
@@ -60,7 +61,8 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes  # Loads torch.
+        from gnnrun.training.devices import available_devices, device_notes  # These load torch.
+        from gnnrun.training.objectives.choice import suited_to
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
@@ -69,6 +71,8 @@ class Runner:
         self.display.notes("device=auto", device_notes(config.device))
         codebook = folders.read_codebook(folder, job) if folder else None
         graph = self.graphs.load(config.dataset, config, codebook)
+        config = suited_to(config, graph)
+        _record_scoring(job, config)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
@@ -160,6 +164,13 @@ def require_device(jobs: Mapping[str, Job]) -> None:
         available_devices(devices.pop())
 
 
+def _record_scoring(job: Job, config: Config) -> None:
+    """Store what `auto` came to, so that the job keeps it."""
+    settled = to_settings(config)
+    job.config |= {key: settled[key] for key in ("metric", "calibrate", "stopping")}
+    job.metric = config.metric
+
+
 def _attach_data(job: Job, config: Config, graph: Graph) -> None:
     """Record what the job trains on or, if that is recorded, check that nothing has changed."""
     from gnnrun.experiment import checked_split  # These load torch.
@@ -175,6 +186,7 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
             nodes=graph.num_nodes,
             edges=graph.adjacency.nnz,
             features=graph.num_features,
+            task=graph.task,
             classes=graph.classes,
             split=describe_split(graph, config.split),
             encoded=bool(graph.codebook),

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from rich.console import Console
 
+from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import UNLABELLED
 from gnnrun.data.shift import find_shifts
@@ -17,9 +18,10 @@ from gnnrun.errors import GnnrunError, suggest
 from gnnrun.files import sha256
 from gnnrun.outputs import free_name
 from gnnrun.predict import graphs, output
-from gnnrun.predict.chances import Chances, restored
+from gnnrun.predict.estimates import Estimates, restored
 from gnnrun.predict.graphs import Target
 from gnnrun.report.console import say
+from gnnrun.report.wording import score_text
 from gnnrun.results import folders
 from gnnrun.results.model_code import require_same_code
 from gnnrun.results.records import Result
@@ -61,9 +63,9 @@ def predict(folder: Path, settings: Mapping[str, str], trusted: bool, console: C
     for path in outputs.values():
         output.require_room(path, target.graph)
     with TemporaryDirectory() as scratch:
-        chances, roles = _run_seeds(folder, result, config, target, outputs, Path(scratch, "all"))
-        escaped = output.write_predictions(outputs["out"], target, chances, roles, source)
-        score = _score_new(folder, result, config, target, chances, Path(scratch, "new"))
+        estimates, roles = _run_seeds(folder, result, config, target, outputs, Path(scratch, "all"))
+        escaped = output.write_predictions(outputs["out"], target, estimates, roles, source)
+        score = _score_new(folder, result, config, target, estimates, Path(scratch, "new"))
 
     graph, seeds = target.graph, len(result.runs)
     if "embeddings" in outputs:
@@ -167,17 +169,17 @@ def _run_seeds(
     target: Target,
     outputs: Mapping[str, Path],
     scratch: Path,
-) -> tuple[Chances, np.ndarray]:
-    """Every node's chances, and its role in the seeds' splits."""
+) -> tuple[Estimates, np.ndarray]:
+    """Every node's estimates, and its role in the seeds' splits."""
     graph = target.graph
     nodes, roles = np.arange(graph.num_nodes), None
-    chances = Chances(nodes, len(graph.classes), len(result.runs), scratch)
+    estimates = Estimates(nodes, len(graph.classes), result.runs, scratch)
     for run in result.runs:
         split = target.split_of(run.seed)
-        with restored(config, graph, split, folder, run) as classifier:
-            chances.add(classifier)
+        with restored(config, graph, split, folder, run) as predictor:
+            estimates.add(predictor)
             if "embeddings" in outputs and run is result.runs[0]:
-                embeddings = classifier.learner.embeddings(nodes, classifier.shown_at_test)
+                embeddings = predictor.learner.embeddings(nodes, predictor.shown_at_test)
                 output.write_embeddings(outputs["embeddings"], graph, embeddings.cpu().numpy())
         own = np.full(graph.num_nodes, "", object)
         if target.has_roles:
@@ -185,31 +187,42 @@ def _run_seeds(
             own[target.new] = "new"
         roles = own if roles is None else np.where(roles == own, own, "mixed")
     assert roles is not None
-    return chances, roles
+    return estimates, roles
 
 
 def _score_new(
-    folder: Path, result: Result, config: Config, target: Target, chances: Chances, scratch: Path
+    folder: Path,
+    result: Result,
+    config: Config,
+    target: Target,
+    estimates: Estimates,
+    scratch: Path,
 ) -> str | None:
-    """The accuracy on labelled nodes that training never saw, with their labels hidden."""
-    graph, nodes = target.graph, target.new[target.label_texts[target.new] != ""]
+    """The score on labelled nodes that training never saw, with their labels hidden."""
+    graph = target.graph
+    is_labelled = graph.labels != UNLABELLED
+    if target.other_classes is not None:
+        is_labelled |= target.other_classes != ""
+    nodes = target.new[is_labelled[target.new]]
     if not len(nodes):
         return None
     if not target.has_roles:  # A model that reads labels has seen these.
-        chances = Chances(nodes, len(graph.classes), len(result.runs), scratch)
+        estimates = Estimates(nodes, len(graph.classes), result.runs, scratch)
         for run in result.runs:
             split = target.split_of(run.seed)
             split = replace(split, train=np.setdiff1d(split.train, nodes))
             if not len(split.train) and config.spreads_labels:
                 return "The new nodes are not scored, as hiding their labels leaves none to spread."
-            with restored(config, graph, split, folder, run) as classifier:
-                chances.add(classifier)
-    predicted = np.full(graph.num_nodes, UNLABELLED)
-    for chunk, values in chances:
-        predicted[chunk] = values.argmax(axis=1)
-    labels = graph.labels[nodes]
-    score = f"Accuracy on the {len(nodes):,} new nodes that have labels, which were hidden from "
-    score += f"the model: {100 * np.mean(predicted[nodes] == labels):.1f}."
-    if unknown := np.count_nonzero(labels == UNLABELLED):
-        score += f" {unknown:,} are of classes that it does not know, and count as wrong."
-    return score
+            with restored(config, graph, split, folder, run) as predictor:
+                estimates.add(predictor)
+    mean = np.concatenate([values[np.isin(chunk, nodes)] for chunk, values in estimates])
+    scores = estimates.objective.scores_of_estimates(mean, estimates.fitted, graph.truth[nodes])
+    shown = dict.fromkeys([TASK_METRICS[graph.task][0], result.metric])
+    figures = [f"{METRICS[m].title} {score_text(m, scores[m])}" for m in shown if m in scores]
+    if not figures:  # R² takes two different amounts.
+        figures = [f"{METRICS[m].title} {score_text(m, value)}" for m, value in scores.items()]
+    text = f"On the {len(nodes):,} new nodes that have labels, which were hidden from the model: "
+    text += f"{', '.join(figures)}."
+    if unknown := np.count_nonzero(graph.labels[nodes] == UNLABELLED):
+        text += f" {unknown:,} are of classes that it does not know, and count as wrong."
+    return text

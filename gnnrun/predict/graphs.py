@@ -36,11 +36,6 @@ class Target:
     trained_profile: shift.Profile | None = None
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def label_texts(self) -> np.ndarray:
-        texts = np.array([*self.graph.classes, ""], object)[self.graph.labels]  # -1 picks the last.
-        return texts if self.other_classes is None else texts + self.other_classes
-
 
 def own_graph(folder: Path, result: Result, config: Config) -> Target:
     graph = _training_graph(folder, result, config)

@@ -10,11 +10,11 @@ import duckdb
 import numpy as np
 import pandas
 
-from gnnrun.data.graph import Graph
+from gnnrun.data.graph import UNLABELLED, Graph
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
 from gnnrun.outputs import is_replaceable, note_written
-from gnnrun.predict.chances import Chances
+from gnnrun.predict.estimates import Estimates
 from gnnrun.predict.graphs import Target
 from gnnrun.report.wording import defuse
 
@@ -43,20 +43,21 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> N
 
 
 def write_predictions(
-    path: Path, target: Target, chances: Chances, roles: np.ndarray, source: str
+    path: Path, target: Target, estimates: Estimates, roles: np.ndarray, source: str
 ) -> set[str]:
     """Returns the texts that had to be escaped."""
-    graph, known = target.graph, target.label_texts
+    graph, objective = target.graph, estimates.objective
+    known = objective.as_cells(graph.truth, graph.labels != UNLABELLED)
+    if target.other_classes is not None and target.other_classes.any():
+        known = known + target.other_classes
     parts = (
         {
             "id": graph.node_ids[nodes],
-            "predicted": np.array(graph.classes, object)[values.argmax(axis=1)],
-            "confidence": values.max(axis=1),
-            **{f"p_{name}": values[:, index] for index, name in enumerate(graph.classes)},
+            **objective.columns(values, estimates.fitted),
             "label": known[nodes],
             "split": roles[nodes],
         }
-        for nodes, values in chances
+        for nodes, values in estimates
     )
     escaped = _write_table(path, parts)
     note_written(path, source)
@@ -163,7 +164,7 @@ def _write_workbook(path: Path, parts: Iterable[Part]) -> None:
 
     def typed(value: object) -> object:
         if not isinstance(value, str) or not value:
-            return None if value == "" else value
+            return None if value == "" or value != value else value  # NaN is a gap too.
         # The format's own way to write a control character.
         cell = WriteOnlyCell(
             sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value)

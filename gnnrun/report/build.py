@@ -15,8 +15,10 @@ from gnnrun.results.records import Result
 FILES = ("table.md", "table.csv", "table.tex", "report.html")
 
 
-def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
-    benchmarks = arrange(results)
+def publish(
+    results: Sequence[Result], folder: Path, console: Console, metric: str | None = None
+) -> None:
+    benchmarks = arrange(results, metric)
     table = build_table(benchmarks)
     formats.print_table(console, table)
     say(console)

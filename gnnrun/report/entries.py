@@ -13,6 +13,8 @@ from typing import TypeVar
 
 import msgspec
 
+from gnnrun.config.metrics import METRICS, TASK_METRICS
+from gnnrun.errors import GnnrunError
 from gnnrun.report import naming
 from gnnrun.report.wording import command, setting_text, short_number
 from gnnrun.results import identity
@@ -114,6 +116,7 @@ class Benchmark:
     label: str
     entries: list[Entry]
     is_search: bool  # Whether a model appears with several settings.
+    asked_metric: str | None = None
 
     @property
     def scored(self) -> list[Entry]:
@@ -122,16 +125,24 @@ class Benchmark:
 
     @cached_property
     def metric(self) -> str:
-        """The metric that all entries were selected by, if every run has it. Otherwise accuracy."""
-        chosen = {entry.first.metric for entry in self.scored}
-        if len(chosen) != 1:
-            return "acc"
-        metric = chosen.pop()
-        scores = [getattr(run, f"test_{metric}") for entry in self.scored for run in entry.runs]
-        return "acc" if None in scores else metric
+        """The metric that was asked for, or that all entries were selected by, if every run has
+        it. Otherwise the task's first."""
+        chosen = {self.asked_metric or entry.first.metric for entry in self.scored}
+        if len(chosen) == 1 and self.has(metric := chosen.pop()):
+            return metric
+        return next(filter(self.has, TASK_METRICS[self.task]))
+
+    @property
+    def task(self) -> str:
+        data = (entry.first.data for entry in self.entries if entry.first.data)
+        return next((each.task for each in data), "classification")
+
+    def has(self, metric: str) -> bool:
+        runs = [run for entry in self.scored for run in entry.runs]
+        return all(getattr(run, f"test_{metric}") is not None for run in runs)
 
 
-def arrange(results: Sequence[Result]) -> list[Benchmark]:
+def arrange(results: Sequence[Result], metric: str | None = None) -> list[Benchmark]:
     results = _with_code(results)
     name_of = naming.RowNames(results)
     row_keys = naming.varying_keys(results, lambda key: not identity.defines_benchmark(key))
@@ -143,7 +154,14 @@ def arrange(results: Sequence[Result]) -> list[Benchmark]:
         for label, own in zip(labels, groups, strict=True):
             is_search = _has_several_settings(own, name_of)
             entries = _entries(_by_experiment(own, is_search), name_of, row_keys)
-            benchmarks.append(Benchmark(label, entries, is_search))
+            benchmarks.append(Benchmark(label, entries, is_search, metric))
+    for benchmark in benchmarks:
+        if metric is not None and not (metric in METRICS and benchmark.has(metric)):
+            stored = ", ".join(filter(benchmark.has, TASK_METRICS[benchmark.task]))
+            raise GnnrunError(
+                f"The runs on {benchmark.label} do not all have metric={metric}. Choose from: "
+                f"{stored}."
+            )
     return benchmarks
 
 

@@ -27,6 +27,7 @@ LATEX_ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "²": r"$^2$",
     "†": r"$\dagger$",
     "–": "--",
 }
@@ -123,6 +124,8 @@ def _record(entry: Entry, benchmark: Benchmark) -> dict[str, object]:
         stat = entry.summary.get(f"{part}_{benchmark.metric}")
         record[f"{part}_mean"] = stat.mean if stat else None
         record[f"{part}_std"] = stat.std if stat and stat.n > 1 else None
+    baseline = entry.summary.get(f"baseline_{benchmark.metric}")
+    record["baseline"] = baseline.mean if baseline else None
     if entry.first.cell is None:
         record |= {"rank": entry.rank, "bold": entry.is_best, "p_value": entry.p_value}
     else:

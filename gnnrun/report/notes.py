@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gnnrun.report.entries import Benchmark, Entry, group
 from gnnrun.report.naming import edited_classes
-from gnnrun.report.wording import VAL_LABELS_NOTE
+from gnnrun.report.wording import BASELINES, VAL_LABELS_NOTE, score_text
 from gnnrun.results.records import Result
 from gnnrun.results.statistics import what_varies
 
@@ -37,6 +37,23 @@ def _split_note(scored: Sequence[Entry]) -> str:
         datasets = dict.fromkeys(entry.first.dataset for entry in entries)
         phrases.append(f"{split} ({', '.join(datasets)})")
     return f"Split: {'; '.join(phrases)}."
+
+
+def baseline_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
+    """What it takes no model to score, except for accuracy on published benchmarks."""
+    phrases = []
+    for benchmark in benchmarks:
+        metric = benchmark.metric
+        score = "majority_acc" if metric == "acc" else f"baseline_{metric}"
+        entry = max(benchmark.scored, key=lambda entry: len(entry.runs), default=None)
+        if (
+            entry
+            and score in entry.summary
+            and (metric != "acc" or entry.first.config["calibrate"])
+        ):
+            value = score_text(metric, entry.summary[score].mean)
+            phrases.append(f"{value} on {benchmark.label} ({BASELINES[benchmark.task]})")
+    return [f"The same guess for every node scores {'; '.join(phrases)}."] if phrases else []
 
 
 def significance_notes(benchmarks: Sequence[Benchmark], best: str) -> list[str]:

@@ -8,7 +8,9 @@ from typing import TypeVar
 from rich import progress as bars
 from rich.table import Column
 
+from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.report.console import open_console, printable, say
+from gnnrun.report.wording import score_text
 from gnnrun.results.records import Failure, Progress, Run
 
 LINE_SECONDS = 5  # Between plain lines about the same work.
@@ -89,7 +91,7 @@ class Display:
         if isinstance(event, Failure):
             self.failed(label, event)
         elif self._bars is None:
-            score = "" if event.val_acc is None else f", validation accuracy {event.val_acc:.1%}"
+            score = _validation_score(event)
             self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{score}")
         if self._bars is not None:
             if (label, seed) in self._seed_bars:
@@ -127,3 +129,11 @@ def _status(at: Progress) -> str:
     if "val_acc" in scores:
         parts.append(f"val {scores['val_acc']:.1%}")
     return ", ".join(parts)
+
+
+def _validation_score(run: Run) -> str:
+    for metric, *_ in TASK_METRICS.values():
+        if (value := getattr(run, f"val_{metric}")) is not None:
+            unit = "%" if METRICS[metric].is_share else ""
+            return f", validation {METRICS[metric].title} {score_text(metric, value)}{unit}"
+    return ""

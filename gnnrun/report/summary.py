@@ -4,21 +4,25 @@ from statistics import fmean
 
 from rich.console import Console
 
+from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.report.console import cell, new_table, say
 from gnnrun.report.wording import (
+    BASELINES,
     VAL_LABELS_NOTE,
     dataset_name,
     mean_and_spread,
     split_sizes,
     spread_meaning,
 )
-from gnnrun.results.records import METRIC_NAMES, Result
+from gnnrun.results.records import Result
 
 MOST_CLASSES = 50
+POSTPROCESSING = {"correct_smooth": " with Correct & Smooth", "residual": " with spread residuals"}
 
 
 def print_summary(console: Console, result: Result) -> None:
-    for section in (_print_heading, _print_scores, _print_classes):
+    sections = [_print_heading, _print_scores]
+    for section in [*sections, _print_classes] if result.per_class else sections:
         section(console, result)
         say(console)
 
@@ -26,7 +30,7 @@ def print_summary(console: Console, result: Result) -> None:
 def _print_heading(console: Console, result: Result) -> None:
     assert result.data is not None
     runs = result.runs
-    smoothed = "" if result.config["postprocess"]["name"] == "none" else " with Correct & Smooth"
+    smoothed = POSTPROCESSING.get(result.config["postprocess"]["name"], "")
     say(console, f"{result.model}{smoothed} on {dataset_name(result)}", "bold")
     say(console, f"Split: {result.data.split} ({split_sizes(*runs[0].split_sizes)} nodes)")
     if runs[0].epochs:
@@ -42,14 +46,25 @@ def _print_heading(console: Console, result: Result) -> None:
 
 
 def _print_scores(console: Console, result: Result) -> None:
-    summary = result.summary
-    table = new_table(["%", "test", "validation"])
-    for metric, name in METRIC_NAMES.items():
-        if test := summary.get(f"test_{metric}"):
-            test_cell = cell(mean_and_spread(test), "bold" if metric == result.metric else "")
-            table.add_row(name, test_cell, mean_and_spread(summary.get(f"val_{metric}")))
-    majority = mean_and_spread(summary["majority_acc"])
-    table.add_row("majority-class accuracy", majority, "", style="dim")
+    assert result.data is not None
+    summary, task = result.summary, result.data.task
+    shown = TASK_METRICS[task]
+    if task == "classification":  # The others are stored, and are of less interest.
+        shown = ("acc", "f1", "auc", "ap") if len(result.data.classes) == 2 else ("acc", "f1")
+    table = new_table(["" if task == "regression" else "%", "test", "validation"])
+    for metric in dict.fromkeys([*shown, result.metric]):
+        if f"test_{metric}" in summary:
+            style = "bold" if metric == result.metric else ""
+            test = cell(mean_and_spread(summary, f"test_{metric}"), style)
+            table.add_row(METRICS[metric].title, test, mean_and_spread(summary, f"val_{metric}"))
+    baselines = {"majority_acc": "acc"}
+    for metric in TASK_METRICS[task] if task == "regression" else [result.metric]:
+        if metric != "acc":
+            baselines[f"baseline_{metric}"] = metric
+    for score, metric in baselines.items():
+        if score in summary:
+            name = f"{BASELINES[task]} {METRICS[metric].title}"
+            table.add_row(name, mean_and_spread(summary, score), "", style="dim")
     console.print(table)
     say(console, spread_meaning(result.runs), "dim")
     if result.tested_with_val_labels:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gnnrun.config.metrics import METRICS, as_gain
 from gnnrun.report.differences import differences
 from gnnrun.report.entries import Benchmark, Entry, by_rank, group
-from gnnrun.report.notes import caveats, significance_notes, spread_notes
-from gnnrun.report.wording import mean_and_spread, short_number
+from gnnrun.report.notes import baseline_notes, caveats, significance_notes, spread_notes
+from gnnrun.report.wording import mean_and_spread, short_number, with_unit
 from gnnrun.results import comparison
-from gnnrun.results.records import METRIC_NAMES, Published
+from gnnrun.results.records import Published
 
 
 class Text(NamedTuple):
@@ -36,7 +37,13 @@ def build_table(benchmarks: Sequence[Benchmark]) -> Table:
     else:
         table = _comparison(benchmarks)
     unlike = [note for benchmark in benchmarks for note in differences(benchmark)]
-    table.notes = [*spread_notes(benchmarks), *table.notes, *unlike, *caveats(entries)]
+    table.notes = [
+        *spread_notes(benchmarks),
+        *table.notes,
+        *baseline_notes(benchmarks),
+        *unlike,
+        *caveats(entries),
+    ]
     return table
 
 
@@ -72,7 +79,7 @@ def _comparison(benchmarks: Sequence[Benchmark]) -> Table:
             row.append(column.get(label, Text("–")))
     headers = ["model", *(_heading(benchmark, benchmarks) for benchmark in benchmarks)]
     notes = significance_notes(benchmarks, "the best in its column")
-    return Table(f"Test {_metric_name(benchmarks)}, %", headers, 1, rows, notes)
+    return Table(f"Test {_metric_name(benchmarks)}", headers, 1, rows, notes)
 
 
 def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
@@ -85,14 +92,14 @@ def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
             names = [str(entry.rank or ""), _heading(benchmark, benchmarks), entry.name]
             names += [short_number(entry.value_of(key)) for key in keys]
             val = _score(entry, f"val_{benchmark.metric}", show_n=False, bold=entry.is_best)
-            test = mean_and_spread(entry.summary.get(f"test_{benchmark.metric}"))
+            test = mean_and_spread(entry.summary, f"test_{benchmark.metric}")
             rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
     headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
     notes = ["Settings are ranked on validation; the test score plays no part."]
     if len({len(entry.runs) for entry in entries if entry.rank}) > 1:
         notes.append("Entries differ in n, and one with few runs may rank high by luck.")
     notes += significance_notes(benchmarks, "the best validation score on its dataset")
-    title = f"Ranked by validation {_metric_name(benchmarks)}, %"
+    title = f"Ranked by validation {_metric_name(benchmarks)}"
     return Table(title, headers, 3 + len(keys), rows, notes)
 
 
@@ -108,7 +115,7 @@ def _paper_table(benchmarks: Sequence[Benchmark]) -> Table:
         notes.append(f"These runs depart from the recipes: {' '.join(changes)}.")
     title = "; ".join(dict.fromkeys(cell.title for cell in cells))
     headers = ["model", "dataset", "measured", "n", "published", "gap", "verdict"]
-    return Table(f"{title}: test {_metric_name(benchmarks)}, %", headers, 2, rows, notes)
+    return Table(f"{title}: test {_metric_name(benchmarks)}", headers, 2, rows, notes)
 
 
 def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
@@ -118,7 +125,7 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
     return [
         Text(entry.label if has_namesake else entry.name),
         Text(benchmark.label.partition(", ")[0]),
-        Text(mean_and_spread(entry.summary.get(f"test_{benchmark.metric}"))),
+        Text(mean_and_spread(entry.summary, f"test_{benchmark.metric}")),
         Text(str(len(entry.runs))),
         Text(_published(entry.first.cell.published)),
         Text("–" if gap is None else f"{gap:+.2f}"),
@@ -135,7 +142,7 @@ def _rank(benchmark: Benchmark, score: str) -> None:
         return not entry.problem and stat is not None and stat.n == len(entry.runs)
 
     whole = [entry for entry in benchmark.entries if is_whole(entry)]
-    whole.sort(key=lambda entry: -entry.summary[score].mean)
+    whole.sort(key=lambda entry: -as_gain(score, entry.summary[score].mean))
     for rank, entry in enumerate(whole, start=1):
         entry.rank = rank
     if len(whole) > 1:
@@ -148,7 +155,7 @@ def _rank(benchmark: Benchmark, score: str) -> None:
 
 
 def _score(entry: Entry, score: str, show_n: bool, bold: bool) -> Text:
-    text = mean_and_spread(entry.summary.get(score))
+    text = mean_and_spread(entry.summary, score)
     if entry.problem:
         return Text(f"{text} ({entry.problem})" if entry.runs else entry.problem, "bad")
     if show_n:
@@ -171,11 +178,11 @@ def _published(figure: Published | None) -> str:
 
 def _metric_name(benchmarks: Sequence[Benchmark]) -> str:
     metrics = {benchmark.metric for benchmark in benchmarks}
-    return METRIC_NAMES[metrics.pop()] if len(metrics) == 1 else "score"
+    return with_unit(METRICS[min(metrics)].title if len(metrics) == 1 else "score", metrics)
 
 
 def _heading(benchmark: Benchmark, benchmarks: Sequence[Benchmark]) -> str:
     metrics_differ = len({each.metric for each in benchmarks}) > 1
     if metrics_differ:
-        return f"{benchmark.label} ({METRIC_NAMES[benchmark.metric]})"
+        return f"{benchmark.label} ({METRICS[benchmark.metric].title})"
     return benchmark.label

@@ -1,14 +1,22 @@
 """Phrases that every view of a result shares."""
 
 import json
+import math
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from gnnrun.config.metrics import METRICS
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.records import Result, Run, Stat
 from gnnrun.results.statistics import what_varies
 
+# What the guess that is the same for every node is called.
+BASELINES = {
+    "classification": "majority-class",
+    "multilabel": "commonest-labels",
+    "regression": "training-mean",
+}
 VAL_LABELS_NOTE = "The validation labels were shown to the model at test."
 
 
@@ -20,11 +28,28 @@ def split_sizes(train: int, val: int, test: int) -> str:
     return f"{train:,} training, {val:,} validation, {test:,} test"
 
 
-def mean_and_spread(stat: Stat | None) -> str:
-    if stat is None:
+def score_text(metric: str, value: float, like: float | None = None) -> str:
+    """A share in percent, or an error to four digits: those of `like`, if that is given."""
+    if METRICS[metric].is_share:
+        return f"{100 * value:.1f}"
+    if not METRICS[metric].is_error:
+        return f"{value:.3f}"
+    size = abs(value if like is None else like)
+    decimals = max(0, 3 - math.floor(math.log10(size))) if size else 0
+    return f"{value:,.{decimals}f}"
+
+
+def mean_and_spread(summary: Mapping[str, Stat], score: str) -> str:
+    """`score` is a key of the summary, such as test_acc."""
+    if (stat := summary.get(score)) is None:
         return "–"
-    mean = f"{100 * stat.mean:.1f}"
-    return f"{mean} ± {100 * stat.std:.1f}" if stat.n > 1 else mean
+    metric = score.partition("_")[2]
+    mean = score_text(metric, stat.mean)
+    return f"{mean} ± {score_text(metric, stat.std, stat.mean)}" if stat.n > 1 else mean
+
+
+def with_unit(title: str, metrics: Iterable[str]) -> str:
+    return f"{title}, %" if all(METRICS[metric].is_share for metric in metrics) else title
 
 
 def spread_meaning(runs: Sequence[Run]) -> str:

@@ -62,7 +62,8 @@ class SeedFolder:
             return None
 
     def write_history(self, history: Sequence[Epoch]) -> None:
-        columns = dict.fromkeys([*HISTORY_COLUMNS, *history[-1]])
+        usual = [name for name in HISTORY_COLUMNS if "acc" not in name or "train_acc" in history[0]]
+        columns = dict.fromkeys([*usual, *history[-1]])
         rows = ([record.get(column, "") for column in columns] for record in history)
         _write_table(self.path / "history.csv", columns, rows)
 

@@ -19,6 +19,7 @@ def from_format_1(record: Record) -> Record:
         from_format_1(job)
     if record.get("config"):
         _add_format_2_settings(record["config"], record.get("data"))
+        record["config"] |= {"metric": record["metric"], "calibrate": False}
     record["format"] = 2
     return record
 
@@ -31,13 +32,13 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
     if config["split"]["name"] == "auto":
         config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
     if dataset["reader"] in OWN_DATA:
-        dataset["scale"] = False
+        dataset |= {"scale": False, "task": "classification"}
     if dataset["reader"] == "csv":
         # Format 1 took the split from such a column even if `ignore` named it.
         names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
         ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
         dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
-        dataset |= {"separator": None, "positions": True}
+        dataset |= {"separator": None, "positions": True, "label_separator": None}
 
 
 def _bare(name: str) -> str:
@@ -49,7 +50,7 @@ def complete_codebook(stored: Record, reader: str, classes: list[str]) -> Record
     weights unscaled, knew one name for each mask, and took 1,000 and 1 for the same code."""
     if reader not in OWN_DATA or "matrix" in stored:
         return stored
-    codebook = stored | {"matrix": [], "weight_unit": 1}
+    codebook = stored | {"task": "classification", "matrix": [], "weight_unit": 1}
     if reader != "csv":
         return codebook | {"masks": ["train_masks", "val_masks", "test_masks"]}
     additions = {"number": {"limit": None, "date": None}, "category": {"merges": True}}

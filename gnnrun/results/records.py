@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 FORMAT = 2
-METRIC_NAMES = {"acc": "accuracy", "f1": "macro-F1", "auc": "ROC-AUC"}
 
 Epoch = dict[str, float]  # One row of history.csv.
 Confusion = list[tuple[int, int, int]]  # (true class, predicted class, nodes), where not zero.
@@ -21,7 +20,7 @@ class Progress(NamedTuple):
 
 
 class Run(Struct, kw_only=True):
-    """One finished seed. Scores are fractions."""
+    """One finished seed. A score that the task does not define is None."""
 
     seed: int
     epochs: int = 0
@@ -29,12 +28,22 @@ class Run(Struct, kw_only=True):
     val_loss: float | None = None
     val_acc: float | None = None
     val_f1: float | None = None
+    val_micro_f1: float | None = None
     val_auc: float | None = None
+    val_ap: float | None = None
+    val_r2: float | None = None
+    val_mae: float | None = None
+    val_rmse: float | None = None
     test_loss: float
-    test_acc: float
-    test_f1: float
+    test_acc: float | None = None
+    test_f1: float | None = None
+    test_micro_f1: float | None = None
     test_auc: float | None = None
-    majority_acc: float
+    test_ap: float | None = None
+    test_r2: float | None = None
+    test_mae: float | None = None
+    test_rmse: float | None = None
+    majority_acc: float | None = None
     split: str
     split_sizes: tuple[int, int, int]
     parameters: int = 0
@@ -44,8 +53,12 @@ class Run(Struct, kw_only=True):
     seconds: float = 0
     train_seconds: float = 0
     first_epoch_seconds: float = 0
-    confusion: Confusion
-    by_degree: list[DegreeBucket]
+    confusion: Confusion = []
+    by_degree: list[DegreeBucket] = []
+    by_label: list[tuple[int, int, int]] = []  # (nodes right, nodes predicted, nodes that have it)
+    baseline: dict[str, float] = {}  # The test scores of guessing the same for every node.
+    curves: dict[str, list[tuple[float, float]]] = {}  # The points of the report's figures.
+    fitted: dict[str, list[float]] = {}  # The label's scale, the calibration and the thresholds.
 
     @property
     def epoch_seconds(self) -> float:
@@ -83,6 +96,7 @@ class DataInfo(Struct, kw_only=True):
     features: int
     classes: list[str]
     split: str
+    task: str = "classification"
     encoded: bool = False  # Whether reading recorded all its decisions, for encoding.json.
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -15,15 +16,15 @@ from torch import Tensor
 
 from gnnrun.config.schema import Config
 from gnnrun.config.training import PlateauSettings
-from gnnrun.data.splits import NodeSplit
 from gnnrun.errors import GnnrunError
+from gnnrun.ops.sparse import to_device
 from gnnrun.results.records import Epoch, Progress
 from gnnrun.training import checkpoints
 from gnnrun.training.batches.base import EpochSteps
 from gnnrun.training.devices import reseed
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
-from gnnrun.training.metrics import mean_loss, pending_score, predictions
+from gnnrun.training.objectives.base import Objective
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping
@@ -31,26 +32,21 @@ from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping
 
 class Trainer:
     def __init__(
-        self,
-        config: Config,
-        inference: Inference,
-        batches: EpochSteps,
-        split: NodeSplit,
-        class_weights: Tensor | None,
-        team: Team,
+        self, objective: Objective, inference: Inference, batches: EpochSteps, team: Team
     ) -> None:
-        self.config = config
+        self.config = config = objective.config
+        self.objective = objective
         self.inference = inference
         self.batches = batches
         self.team = team
-        self.train = split.train
-        self.val = split.val
-        self.class_weights = class_weights
+        self.train = objective.split.train
+        self.val = objective.split.val
         self.model = inference.model
         self.device = inference.graph.device
         self.synchronised = team.synchronised(self.model)
-        self.labels = inference.graph.index(inference.labels)
-        self.val_labels = inference.graph.index(inference.labels[split.val])
+        goals = objective.goals()
+        self.goals = to_device(goals, self.device)
+        self.val_goals = to_device(goals[self.val], self.device)
         self.rule, self.monitored = Rule.of(config.stopping), monitored_metrics(config)
 
         # What `state_dict` stores. The random state follows from the seed and the epoch.
@@ -103,24 +99,23 @@ class Trainer:
         visible = self.inference.visible_labels(shown)
         bf16 = self.config.trainer.precision == "bf16"
         self.model.train()
-        losses, correct, seen = [], [], 0
+        totals: dict[str, list[Tensor]] = defaultdict(list)
+        seen = 0
         for step in self.batches.steps(targets):
             if self.team.size > 1:  # The processes agree on the batches, and differ in dropout.
                 reseed(self.device, seed, epoch, step.number, self.team.rank)
-            labels = self.labels.index_select(0, step.batch.targets)
+            goals = self.goals.index_select(0, step.batch.targets)
             with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
-                logits = self.synchronised(step.batch, visible)
-            loss = mean_loss(logits, labels, self.class_weights)
+                outputs = self.synchronised(step.batch, visible)
+            loss = self.objective.loss(outputs, goals)
             (loss if step.share == 1 else loss * step.share).backward()
             self.optimizer.step()
-            losses.append(loss.detach() * len(labels))
-            correct.append((predictions(logits.detach()) == labels).sum())
-            seen += len(labels)
+            totals["loss"].append(loss.detach() * len(goals))
+            for name, total in self.objective.totals(outputs.detach(), goals).items():
+                totals[name].append(total)
+            seen += len(goals)
             report(Progress(epoch, self.config.trainer.epochs, step.number, step.total))
-        return {
-            "train_loss": Pending(reduce(torch.add, losses), seen),
-            "train_acc": Pending(reduce(torch.add, correct), seen),
-        }
+        return {f"train_{k}": Pending(reduce(torch.add, each), seen) for k, each in totals.items()}
 
     def _hide_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """The training nodes that this epoch scores, and the others, whose labels are input."""
@@ -133,13 +128,16 @@ class Trainer:
     def _validate(self) -> dict[str, Reading]:
         if not self.team.leads:
             return {}
-        logits = self.inference.logits(self.val, shown=self.train)
-        extra = [name.removeprefix("val_") for name in self.monitored]
-        scores = pending_score(logits, self.val_labels, extra, self.class_weights)
-        scores = {f"val_{name}": value for name, value in scores.items()}
+        outputs = self.inference.logits(self.val, shown=self.train)
+        loss = self.objective.loss(outputs, self.val_goals)
+        scores: dict[str, Reading] = {"val_loss": Pending(loss)}
+        for name, total in self.objective.totals(outputs, self.val_goals).items():
+            scores[f"val_{name}"] = Pending(total, len(self.val))
         if PENALISED_LOSS in self.monitored:
-            loss = mean_loss(logits, self.val_labels, self.class_weights)
             scores[PENALISED_LOSS] = Pending(loss + self.optimizer.penalty())
+        if others := [name.removeprefix("val_") for name in self.monitored - scores.keys()]:
+            watched = self.objective.watched(outputs, others)
+            scores |= {f"val_{name}": value for name, value in watched.items()}
         return scores
 
     def _learn_from_validation(self, epoch: int, scores: dict[str, float]) -> None:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from gnnrun.config.metrics import as_gain
 from gnnrun.config.training import OptimizerSettings, PlateauSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Model
@@ -86,7 +87,7 @@ class Plateau:
     stalled: int = 0
 
     def next_lr(self, lr: float, scores: dict[str, float], options: PlateauSettings) -> float:
-        value = scores[options.monitor] * (1 if options.monitor == "val_loss" else -1)
+        value = -as_gain(options.monitor, scores[options.monitor])
         if self.best == math.inf or value < self.best - 1e-4 * abs(self.best):
             self.best, self.stalled = value, 0
             return lr

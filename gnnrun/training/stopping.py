@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from gnnrun.config.metrics import as_gain
 from gnnrun.config.training import (
     GatStopping,
     KipfStopping,
@@ -59,7 +60,7 @@ class Stopping:
         """Take in one validation, and return whether its weights are the ones to keep."""
         gained = set()
         for name in sorted(rule.metrics):
-            value = -scores[name] if "loss" in name else scores[name]
+            value = as_gain(name, scores[name])
             best = self.best.get(name, -math.inf)
             if value > best or (rule.ties_gain and value == best):
                 self.best[name] = value

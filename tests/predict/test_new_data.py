@@ -11,7 +11,7 @@ import pytest
 from helpers import CSV, TINY
 
 from gnnrun.errors import GnnrunError
-from gnnrun.predict import chances
+from gnnrun.predict import estimates
 
 QUICK = ("trainer.epochs=15", "hydra.run.dir=run")
 ADDED = ("new_nodes=new.csv", "new_edges=new-e.csv")
@@ -234,7 +234,7 @@ def test_two_inputs_never_share_a_default_name(cli):
 def test_chunks_give_the_same_predictions(model, cli, monkeypatch):
     cli(*TINY, model, "runs=2", "hydra.run.dir=run")
     cli("predict", "run", "out=whole.csv")
-    monkeypatch.setattr(chances, "CHUNK_VALUES", 300)
+    monkeypatch.setattr(estimates, "CHUNK_VALUES", 300)
     cli("predict", "run", "out=parts.csv")
     cli("predict", "run", "out=parts.parquet")
     pandas.testing.assert_frame_equal(read("parts.csv"), read("whole.csv"), atol=1e-6)

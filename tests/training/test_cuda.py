@@ -12,8 +12,8 @@ from test_models import FAMILIES, OTHERS, Case
 
 from gnnrun.data.splits import draw_split
 from gnnrun.sampling.blocks import DeviceGraph
-from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team
+from gnnrun.training.predictor import Predictor
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU = torch.device("cuda:0")
@@ -37,7 +37,7 @@ def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse):
 @pytest.mark.parametrize("model", ["gcn", "sage", "gat", "unimp"])
 def test_a_full_batch_step_never_waits_for_the_host(model):
     config, graph = configure(*TINY, f"model={model}"), load(*TINY)
-    trainer = Classifier(config, graph, draw_split(graph, config.split, 0), GPU).learner.trainer(
+    trainer = Predictor(config, graph, draw_split(graph, config.split, 0), GPU).learner.trainer(
         Team()
     )
     trainer._train(0, 1, lambda _: None)

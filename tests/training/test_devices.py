@@ -17,8 +17,8 @@ from gnnrun.errors import GnnrunError
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.training import checkpoints, devices
-from gnnrun.training.classifier import Classifier
 from gnnrun.training.distributed import Team, joined_team
+from gnnrun.training.predictor import Predictor
 
 SMALL = ("dataset.nodes=200", "dataset.features=120", "workers=1")
 NEEDED = {  # What a model or sampler needs in order to run, and to do so quickly.
@@ -126,7 +126,7 @@ def test_an_epoch_reads_from_the_device_once(model, sampler, simulated, tmp_path
         load(*SMALL),
     )
     split = draw_split(graph, config.split, 0)
-    trainer = Classifier(config, graph, split, simulated.device).learner.trainer(Team())
+    trainer = Predictor(config, graph, split, simulated.device).learner.trainer(Team())
     epochs = trainer.fit(0, tmp_path / "no state", lambda _: None)
     simulated.reads.clear()
     assert "val_loss" in next(epochs)

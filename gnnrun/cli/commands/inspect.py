@@ -42,7 +42,8 @@ def _print_inspection(
     facts.add_row("split", f"{split_name}: {sizes}")
     console.print(facts)
     say(console)
-    console.print(_class_balance(graph, split))
+    is_amount = graph.task == "regression"
+    console.print(_amounts(graph, split) if is_amount else _class_balance(graph, split))
 
 
 def _facts(graph: Graph, made_undirected: bool) -> dict[str, str]:
@@ -65,15 +66,30 @@ def _facts(graph: Graph, made_undirected: bool) -> dict[str, str]:
         "edges": f"{adjacency.nnz:,} ({kind})",
         "self-loops": f"{(~joins_two_nodes).sum():,}",
         "features": f"{graph.num_features:,} ({density:.1%} non-zero)",
-        "classes": f"{len(graph.classes):,}",
+        **_task(graph),
         "degree" if symmetric else "in-degree": (
             f"mean {degrees.mean():.1f}, median {np.median(degrees):g}, "
             f"min {degrees.min():,}, max {degrees.max():,}"
         ),
-        "homophily": _homophily(graph, joins_two_nodes),
+        **({"homophily": _homophily(graph, joins_two_nodes)} if graph.values is None else {}),
         "isolated nodes": f"{(~connected).sum():,}",
         "unlabelled nodes": f"{(graph.labels == UNLABELLED).sum():,}",
     }
+
+
+def _task(graph: Graph) -> dict[str, str]:
+    if graph.task == "regression":
+        return {"task": "regression"}
+    return {"classes" if graph.values is None else "labels": f"{len(graph.classes):,}"}
+
+
+def _amounts(graph: Graph, split: NodeSplit) -> Table:
+    table = new_table([graph.classes[0], "least", "median", "mean", "most"])
+    for name, nodes in (("training", split.train), ("validation", split.val), ("test", split.test)):
+        if len(values := graph.truth[nodes]):
+            figures = values.min(), np.median(values), values.mean(), values.max()
+            table.add_row(name, *(f"{figure:,.6g}" for figure in figures))
+    return table
 
 
 def _homophily(graph: Graph, joins_two_nodes: np.ndarray) -> str:
@@ -90,7 +106,10 @@ def _homophily(graph: Graph, joins_two_nodes: np.ndarray) -> str:
 def _class_balance(graph: Graph, split: NodeSplit) -> Table:
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
     parts = (labelled, split.train, split.val, split.test)
-    counts = [np.bincount(graph.labels[part], minlength=len(graph.classes)) for part in parts]
+    if graph.values is None:
+        counts = [np.bincount(graph.labels[part], minlength=len(graph.classes)) for part in parts]
+    else:
+        counts = [graph.values[part].sum(axis=0) for part in parts]
     table = new_table(["class", "share", "nodes", "training", "validation", "test"])
     for name, *row in zip(graph.classes, *counts, strict=True):
         table.add_row(cell(name), f"{row[0] / len(labelled):.1%}", *(f"{n:,}" for n in row))

@@ -12,7 +12,7 @@ from gnnrun.results.folders import SWEEP, find_jobs, read_result
 
 
 def run(arguments: Namespace) -> int:
-    roots, settings = folders_and_settings(arguments, ["out"], several=True)
+    roots, settings = folders_and_settings(arguments, ["out", "metric"], several=True)
     results = [read_result(folder) for folder in find_jobs(roots)]
     # A report over several folders must not replace the first one's own.
     default = roots[0] if len(roots) == 1 else roots[0] / "combined"
@@ -27,5 +27,5 @@ def run(arguments: Namespace) -> int:
             f"{out / edited[0]} holds something else than gnnrun wrote there. Choose another out=, "
             "or delete the file."
         )
-    publish(results, out, open_console())
+    publish(results, out, open_console(), settings.get("metric"))
     return 0

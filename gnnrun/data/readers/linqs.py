@@ -6,7 +6,8 @@ import numpy as np
 
 from gnnrun.config.datasets import LinqsDataset
 from gnnrun.data.download import fetch_archive
-from gnnrun.data.graph import Graph, build_adjacency, number_labels
+from gnnrun.data.graph import Graph, build_adjacency
+from gnnrun.data.labels import number_labels
 from gnnrun.errors import GnnrunError
 
 SUFFIXES = (".content", ".cites")

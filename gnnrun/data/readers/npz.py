@@ -9,7 +9,8 @@ from scipy import sparse
 
 from gnnrun.config.datasets import Dataset, NpzDataset, OwnDataset
 from gnnrun.data import scaling
-from gnnrun.data.graph import Codebook, Graph, build_adjacency, number_labels
+from gnnrun.data.graph import Codebook, Graph, build_adjacency
+from gnnrun.data.labels import from_array
 from gnnrun.data.masks import as_mask, mask_role, splits_from_masks
 from gnnrun.errors import GnnrunError
 
@@ -37,18 +38,21 @@ def reread(dataset: Dataset, files: list[Path], data_dir: Path, codebook: Codebo
 
 def from_arrays(archive: Arrays, dataset: Dataset, codebook: Codebook | None) -> Graph:
     is_edge_list = "edges" in archive
-    labels, classes = number_labels(archive["node_labels" if is_edge_list else "labels"])
-    sources, targets, weights = _edge_list(archive) if is_edge_list else _graph2gauss(archive)
-    features = _features(archive, "node_features" if is_edge_list else "attr_matrix", len(labels))
     own = dataset if isinstance(dataset, OwnDataset) else None
+    task = own.task if own else "classification"
+    y = archive["node_labels" if is_edge_list else "labels"]
+    labels = from_array(y, codebook["task"] if codebook else task)
+    sources, targets, weights = _edge_list(archive) if is_edge_list else _graph2gauss(archive)
+    features = _features(archive, "node_features" if is_edge_list else "attr_matrix", len(y))
     if codebook is None:
         codebook = {
+            "task": labels.task,
             "masks": _mask_names(archive),
             "weight_unit": scaling.weight_unit(weights) if own and own.scale else 1,
             "matrix": scaling.fit_matrix(features) if own and own.scales_features else [],
         }
     names = [name for name in codebook["masks"] if name in archive]
-    masks = {mask_role(n) or 0: as_mask(archive[n], n, len(labels)) for n in names}
+    masks = {mask_role(n) or 0: as_mask(archive[n], n, len(y)) for n in names}
     splits, notes = splits_from_masks(masks) if masks else (None, [])
     if codebook["matrix"]:
         notes.append(scaling.matrix_treatment(codebook["matrix"], features.shape[1]))
@@ -56,9 +60,8 @@ def from_arrays(archive: Arrays, dataset: Dataset, codebook: Codebook | None) ->
         weights = weights / codebook["weight_unit"]
     return Graph(
         features=scaling.scaled_matrix(codebook["matrix"], features),
-        adjacency=build_adjacency(sources, targets, len(labels), weights),
-        labels=labels,
-        classes=classes,
+        adjacency=build_adjacency(sources, targets, len(y), weights),
+        **vars(labels),
         splits=splits,
         weighted=weights is not None,
         notes=notes,

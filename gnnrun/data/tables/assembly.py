@@ -15,6 +15,7 @@ from scipy import sparse
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling, shift
 from gnnrun.data.graph import UNLABELLED, Codebook, Graph, Matrix, build_adjacency
+from gnnrun.data.labels import Labels
 from gnnrun.data.splits import never_tested
 from gnnrun.data.tables import encoders
 from gnnrun.data.tables.edges import EdgeList, names_the_ends, read_edges
@@ -37,7 +38,7 @@ class Tables:
     edges: Sheet
     count: int
     id_column: int
-    label: int | None
+    label_columns: list[int]
 
     @property
     def ids(self) -> np.ndarray:
@@ -45,39 +46,44 @@ class Tables:
 
     @property
     def others(self) -> list[int]:
-        return [i for i in range(self.nodes.width) if i not in (self.id_column, self.label)]
+        return [
+            i for i in range(self.nodes.width) if i not in (self.id_column, *self.label_columns)
+        ]
 
 
 @contextmanager
 def open_tables(dataset: TableDataset, trained_id: str | None, checked: bool) -> Iterator[Tables]:
     """Files for a trained model, whose id column was `trained_id`, need no labels. `checked` ones
     have been read before."""
-    names = [dataset.label] if trained_id is None else [dataset.label, trained_id]
+    names = dataset.label_names if trained_id is None else [*dataset.label_names, trained_id]
     with scratch_database() as (db, scratch):
         nodes = open_sheet(db, "nodes", dataset, scratch, partial(names_any, names))
         edges = open_sheet(db, "edges", dataset, scratch, partial(names_the_ends, dataset=dataset))
         if not nodes.names:
             find_header(nodes, names)
         if not checked:
-            require_header(nodes, dataset.label, edges)
+            require_header(nodes, dataset.label_names[0], edges)
         count = count_nodes(nodes, edges)
-        has_labels = trained_id is None or matching(dataset.label, nodes.names)
-        label = nodes.column(dataset.label, "dataset.label") if has_labels else None
-        yield Tables(nodes, edges, count, find_id(nodes, edges, dataset, label, trained_id), label)
+        labels = []
+        if trained_id is None or any(matching(name, nodes.names) for name in dataset.label_names):
+            labels = [nodes.column(name, "dataset.label") for name in dataset.label_names]
+        yield Tables(
+            nodes, edges, count, find_id(nodes, edges, dataset, labels, trained_id), labels
+        )
 
 
 def fit_tables(dataset: TableDataset) -> Graph:
     with open_tables(dataset, None, checked=False) as tables:
         nodes = tables.nodes
-        assert tables.label is not None
-        labels, classes = read_labels(nodes.cells(tables.label), dataset.unlabelled)
+        labels = read_labels(nodes, tables.label_columns, dataset)
         splits, free, split_notes = _split(tables, dataset, [])
         edges = read_edges(tables.edges, nodes, tables.id_column, dataset, as_list=False)
         features, decimal = fit_features(nodes, free, dataset)
         matrix = read_matrix(dataset.features, tables.count)
         codebook = {
             "id": nodes.names[tables.id_column],
-            "classes": classes,
+            "task": labels.task,
+            "classes": labels.classes,
             "merges_classes": False,
             "decimal": decimal,
             "edge_list": edges.is_list,
@@ -94,7 +100,7 @@ def fit_tables(dataset: TableDataset) -> Graph:
         if any(feature.encoder["kind"] == "leak" for feature in features):
             graph = _assemble(tables, labels, splits, features, matrix, edges, codebook)
         graph = replace(graph, codebook=graph.codebook | codebook)
-        return _with_notes(graph, tables, dataset, [*split_notes, *leak_notes])
+        return _with_notes(graph, tables, [*split_notes, *leak_notes])
 
 
 def reread_tables(dataset: TableDataset, codebook: Codebook) -> Graph:
@@ -105,17 +111,13 @@ def reread_tables(dataset: TableDataset, codebook: Codebook) -> Graph:
         splits, _, notes = _split(tables, dataset, feature_names)
         edges = stored_edges(tables, dataset, codebook, as_list=codebook["edge_list"])
         graph = apply_codebook(tables, dataset, codebook, labels, edges)
-        return _with_notes(replace(graph, splits=splits), tables, dataset, notes)
+        return _with_notes(replace(graph, splits=splits), tables, notes)
 
 
 def stored_classes(
     tables: Tables, dataset: TableDataset, codebook: Codebook
-) -> tuple[np.ndarray, np.ndarray]:
-    """The labels, and each node's text where it is of a class that the model does not know."""
-    if tables.label is None:
-        return np.full(tables.count, UNLABELLED), np.full(tables.count, "", object)
-    column = tables.nodes.cells(tables.label)
-    return match_labels(column, dataset.unlabelled, codebook["classes"], codebook["merges_classes"])
+) -> tuple[Labels, np.ndarray]:
+    return match_labels(tables.nodes, tables.label_columns, dataset, codebook)
 
 
 def stored_edges(
@@ -137,7 +139,7 @@ def apply_codebook(
     tables: Tables,
     dataset: TableDataset,
     codebook: Codebook,
-    labels: np.ndarray,
+    labels: Labels,
     edges: EdgeList,
     new_rows: np.ndarray | None = None,
 ) -> Graph:
@@ -169,7 +171,7 @@ def _split(
 
 def _assemble(
     tables: Tables,
-    labels: np.ndarray,
+    labels: Labels,
     splits: np.ndarray | None,
     features: Sequence[Feature],
     matrix: Matrix,
@@ -183,8 +185,7 @@ def _assemble(
     return Graph(
         features=_side_by_side(blocks, tables.count),
         adjacency=build_adjacency(edges.sources, edges.targets, tables.count, weights),
-        labels=labels,
-        classes=codebook["classes"],
+        **vars(labels),
         splits=splits,
         ids=tables.ids,
         weighted=weights is not None,
@@ -209,12 +210,15 @@ def _encode(
     return blocks, profile
 
 
-def _with_notes(graph: Graph, tables: Tables, dataset: TableDataset, notes: list[str]) -> Graph:
+def _with_notes(graph: Graph, tables: Tables, notes: list[str]) -> Graph:
     unlabelled = np.count_nonzero(graph.labels == UNLABELLED)
-    label = dataset.label if tables.label is None else tables.nodes.names[tables.label]
+    names = [tables.nodes.names[index] for index in tables.label_columns]
+    label = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1:,} more"
+    kinds = {"classification": "classes", "multilabel": "labels, of which a node may have several"}
+    kind = f"{len(graph.classes):,} {kinds[graph.task]}" if graph.task in kinds else "an amount"
     opening = [
         f"{graph.codebook['id']}: id of {tables.count:,} nodes",
-        f"{label}: label, {len(graph.classes):,} classes, {unlabelled:,} nodes to predict",
+        f"{label}: label, {kind}, {unlabelled:,} nodes to predict",
     ]
     columns = describe(graph.codebook["columns"])
     return replace(graph, notes=[*opening, *notes, *columns, *graph.notes])

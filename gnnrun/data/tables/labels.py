@@ -1,92 +1,170 @@
-"""The label column of a node table."""
+"""The label columns of a node table: which task they set, and their values."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gnnrun.data.graph import UNLABELLED
-from gnnrun.data.tables.column import Column, folded, look_up, without_floats
-from gnnrun.errors import GnnrunError, suggest
+from gnnrun.config.datasets import TableDataset
+from gnnrun.config.ranges import MAX_CLASSES
+from gnnrun.data.graph import UNLABELLED, Codebook
+from gnnrun.data.labels import FEW_AMOUNTS, FEW_CODES, Labels, amounts, flags, task_of_numbers
+from gnnrun.data.tables import lists, numbers
+from gnnrun.data.tables.classes import (
+    NOT_A_NUMBER,
+    ask_about_gaps,
+    match_classes,
+    named_gaps,
+    read_classes,
+)
+from gnnrun.data.tables.column import Column, cell_fault, folded, without_floats
+from gnnrun.data.tables.sheet import Sheet
+from gnnrun.data.tables.split import FLAGS
+from gnnrun.errors import GnnrunError
 
-NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
-NOT_A_NUMBER = {"nan", "null", "#n/a", "<na>", "\\n"}  # What programs write for a missing one.
-DOUBTFUL = {*NOT_A_NUMBER, "na", "n/a", "?", "unknown", "unlabelled", "unlabeled"}
-FEW_CLASSES = 10
+DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # It cannot group thousands.
 
 
-def read_labels(column: Column, unlabelled: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
-    """Spellings of one class are merged, and the commonest names it."""
-    gaps = _gaps(column) if unlabelled is None else _named_gaps(column, unlabelled)
-    spelled = column.merged(without_floats(["" if v in gaps else v for v in column.values]))
-    rarest_first = [spelled.values[place] for place in np.argsort(spelled.counts, kind="stable")]
-    names = {folded(value): value for value in rarest_first if value}
-    keys = sorted(names)
-    if all(map(NUMBER.fullmatch, keys)):
-        keys.sort(key=lambda key: float(key.replace(",", ".")))
-    classes = [names[key] for key in keys]
-    for word in unlabelled or ():
-        if _named_gaps(column, [word]) == {""}:
-            raise GnnrunError(f"No label is {word} (dataset.unlabelled). {suggest(word, classes)}")
-    index = {key: position for position, key in enumerate(keys)}
-    labels = np.array([index.get(folded(value), UNLABELLED) for value in spelled.values])
-    _require_classes(column, classes, int(spelled.counts[labels != UNLABELLED].sum()))
-    return labels[spelled.codes], classes
+def read_labels(nodes: Sheet, indices: Sequence[int], dataset: TableDataset) -> Labels:
+    columns = list(nodes.columns(indices))
+    task = _task(nodes, columns, dataset)
+    if task == "classification":
+        return read_classes(columns[0], dataset.unlabelled)
+    if task == "regression":
+        labels = amounts(_amounts(nodes, columns[0], dataset, None), columns[0].name)
+    elif len(columns) > 1:
+        labels = _from_flags(columns, dataset)
+    else:
+        labels = _from_lists(columns[0], dataset, None)
+    assert labels.values is not None
+    known = labels.values[labels.labels != UNLABELLED]
+    if not len(known) or (known == known[0]).all():
+        raise GnnrunError(
+            f"In {nodes.path}, all the nodes that have {columns[0].name} have the same. Label more "
+            "nodes, or set another dataset.label."
+        )
+    return labels
 
 
 def match_labels(
-    column: Column, unlabelled: Sequence[str] | None, classes: Sequence[str], merges: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The labels under a trained model's classes, and the text of those of no such class."""
-    gaps = _named_gaps(column, unlabelled or ())
-    values = ["" if value in gaps else value for value in column.values]
-    labels = look_up(values, classes, merges)
-    is_other = (labels == UNLABELLED) & ~column.test(lambda v: v.lower() in (*DOUBTFUL, "-1"))
-    others = np.where(is_other, np.array(values, object), "")
-    return labels[column.codes], others[column.codes]
+    nodes: Sheet, indices: Sequence[int], dataset: TableDataset, codebook: Codebook
+) -> tuple[Labels, np.ndarray]:
+    """The labels as a trained model knows them, and the text of any class that it does not know."""
+    task, classes = codebook["task"], codebook["classes"]
+    columns = list(nodes.columns(indices))
+    if not columns:  # A file of new nodes need not have any.
+        columns = [Column(nodes.path, "", [""], np.zeros(nodes.one("count(*)")[0], np.int64))]
+    if task == "classification":
+        merges = codebook["merges_classes"]
+        labels, others = match_classes(columns[0], dataset.unlabelled, classes, merges)
+        return Labels(task, labels, classes), others
+    if task == "regression":
+        found = amounts(_amounts(nodes, columns[0], dataset, codebook["decimal"]), classes[0])
+    elif len(columns) > 1:
+        found = replace(_from_flags(columns, dataset), classes=classes)
+    else:
+        found = _from_lists(columns[0], dataset, classes)
+    return found, np.full(len(found.labels), "", object)
 
 
-def _named_gaps(column: Column, words: Sequence[str]) -> set[str]:
-    spellings = {*words, *(f"{word}.0" for word in words)}  # As pandas writes a number.
-    return {"", *spellings.intersection(column.values)}
-
-
-def _gaps(column: Column) -> set[str]:
-    """The values that mean "no label". One that could be a class is asked about."""
-    doubtful = {value for value in column.values if value.lower() in DOUBTFUL}
-    gaps = {""}
-    if all(map(NUMBER.fullmatch, set(column.values) - doubtful - gaps)):
-        gaps |= {value for value in doubtful if value.lower() in NOT_A_NUMBER}
-        numbers = dict(zip(without_floats(column.values), column.values, strict=True))
-        if "0" in numbers and "-1" in numbers:
-            doubtful.add(numbers["-1"])
-    if doubtful - gaps:
-        words = ",".join(sorted(doubtful))
-        as_class = ",".join(sorted(gaps - {""}))
+def _task(nodes: Sheet, columns: Sequence[Column], dataset: TableDataset) -> str:
+    if len(columns) > 1 or dataset.label_separator is not None:
+        if dataset.task not in ("auto", "multilabel"):
+            raise GnnrunError(
+                f"dataset.task={dataset.task} takes one label for each node. Name one column in "
+                "dataset.label, with no dataset.label_separator."
+            )
+        if len(columns) > 1 and dataset.label_separator is not None:
+            raise GnnrunError("dataset.label_separator is for one column of lists. Remove it.")
+        return "multilabel"
+    if dataset.task != "auto":
+        return dataset.task
+    column = _without_named_gaps(columns[0], dataset)
+    if column.filled and all(cell[0] + cell[-1] == "[]" for cell in column.filled):
+        return "multilabel"
+    if lists.list_kind(column) == "set":
+        cell = max(column.filled, key=lambda cell: len(lists.items(cell)))
+        separator = next((sign for sign in ";|," if sign in cell), " ")
         problem = (
-            f"{','.join(sorted(doubtful - gaps))} could be a class or a missing label. Set "
-            f"dataset.unlabelled=[{words}] for missing, or dataset.unlabelled=[{as_class}] for "
-            "a class."
+            f'{cell[:60]} could be several labels or one class. Set dataset.label_separator="'
+            f'{separator}" for several, or dataset.task=classification for one.'
         )
-        raise column.fault(min(doubtful - gaps), problem)
-    return gaps
+        raise column.fault(cell, problem)
+    without_unit = numbers.without_unit(column)[0]
+    is_numeric = max(map(column.share, numbers.numeric_values(without_unit).values())) > 0.5
+    are_codes = any(re.fullmatch(r"0\d+", cell) for cell in column.filled)
+    if len(column.filled) <= FEW_AMOUNTS or are_codes or not is_numeric:
+        return "classification"
+    values = _amounts(nodes, columns[0], dataset, None)
+    known = values[~np.isnan(values) & (values != UNLABELLED)]
+    return task_of_numbers(known, FEW_CODES, f"{column.path}, column {column.name},")
 
 
-def _require_classes(column: Column, classes: list[str], labelled: int) -> None:
-    where = f"{column.path}, column {column.name},"
-    if len(classes) < 2:
-        found = f"a single class, {classes[0]}" if classes else "no labels"
+def _without_named_gaps(column: Column, dataset: TableDataset) -> Column:
+    gaps = named_gaps(column, dataset.unlabelled or ())
+    return column.merged(["" if value in gaps else value for value in column.values])
+
+
+def _amounts(
+    nodes: Sheet, column: Column, dataset: TableDataset, if_unsure: str | None
+) -> np.ndarray:
+    column = numbers.without_unit(_without_named_gaps(column, dataset))[0]
+    if not numbers.conventions(column):
+        raise numbers.not_a_number(column, ", or set dataset.task=classification")
+    cells = (cell for row in nodes.head for cell in row if cell)
+    is_plain = nodes.delimiter in (",", None) and not any("," in cell for cell in column.values)
+    if is_plain or any(map(DECIMAL_POINT.fullmatch, cells)):
+        if_unsure = "point"
+    return numbers.read_numbers(nodes, {}, {0: column}, dataset.decimal, if_unsure)[0][0]
+
+
+def _from_flags(columns: Sequence[Column], dataset: TableDataset) -> Labels:
+    matrix = np.empty((len(columns[0].codes), len(columns)), np.int8)
+    for index, original in enumerate(columns):
+        column = _without_named_gaps(original, dataset)
+        keys = [value.lower() for value in without_floats(column.values)]
+        is_flag = np.array([key in FLAGS for key in keys])
+        if not (is_flag | column.is_gap).all():
+            value = column.first(~is_flag & ~column.is_gap)
+            raise column.fault(value, f"{value[:60]} is not 0 or 1. Correct or empty it.")
+        values = np.where(column.is_gap, UNLABELLED, [FLAGS.get(key, 0) for key in keys])
+        matrix[:, index] = values[column.codes]
+    is_gap = matrix == UNLABELLED
+    if (is_partial := is_gap.any(axis=1) & ~is_gap.all(axis=1)).any():
+        row = int(is_partial.argmax())
+        problem = "this label is empty and others are not. Write 0 for no, or empty them all."
+        raise cell_fault(columns[0].path, row, columns[is_gap[row].argmax()].name, problem)
+    return flags(matrix, ~is_gap[:, 0], [column.name for column in columns])
+
+
+def _from_lists(column: Column, dataset: TableDataset, classes: list[str] | None) -> Labels:
+    """An empty cell marks a node to predict, and [] a node that has none of the labels."""
+    gaps = named_gaps(column, dataset.unlabelled or ())
+    if classes is not None or dataset.unlabelled is None:
+        gaps |= {value for value in column.values if value.lower() in NOT_A_NUMBER}
+    if classes is None and dataset.unlabelled is None:
+        ask_about_gaps(column.merged(["" if value in gaps else value for value in column.values]))
+    members = [[] if cell in gaps else _members(cell, dataset) for cell in column.values]
+    if classes is None:
+        names = {folded(name): name for each in reversed(members) for name in each}
+        in_order = sorted(names, key=lambda key: key.zfill(20) if key.isdigit() else key)
+        classes = [names[key] for key in in_order]
+    if len(classes) > MAX_CLASSES:
         raise GnnrunError(
-            f"{where} has {found}. Label nodes of two classes or more, or set another "
-            "dataset.label."
+            f"{column.path}, column {column.name}, lists {len(classes):,} different labels, and "
+            f"the most is {MAX_CLASSES:,}. Check dataset.label_separator."
         )
-    numeric = all(map(NUMBER.fullmatch, classes))
-    fractional = numeric and any(re.search(r"[.,]", each) for each in classes)
-    most = FEW_CLASSES if fractional else max(FEW_CLASSES, labelled / (5 if numeric else 2))
-    if len(classes) > most:
-        kind = "a continuous number" if numeric else "an id or free text"
-        raise GnnrunError(
-            f"{where} looks like {kind}: {len(classes):,} different values in {labelled:,} rows, "
-            f"such as {classes[0]} and {classes[-1]}. gnnrun predicts classes, so bin the values, "
-            "or set another dataset.label."
-        )
+    place_of = {folded(name): place for place, name in enumerate(classes)}
+    matrix = np.zeros((len(members), len(classes)), bool)
+    for row, each in zip(matrix, members, strict=True):
+        row[[place_of[key] for key in map(folded, each) if key in place_of]] = True
+    is_labelled = ~column.test(gaps.__contains__)
+    return flags(matrix[column.codes], is_labelled[column.codes], classes)
+
+
+def _members(cell: str, dataset: TableDataset) -> list[str]:
+    separator = dataset.label_separator
+    if separator is None or cell[0] + cell[-1] == "[]":
+        return lists.spelled_items(cell)
+    return [name for part in cell.split(separator) if (name := part.strip())]

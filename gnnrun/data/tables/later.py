@@ -79,6 +79,7 @@ def _stacked(old: Graph, new: Graph) -> Graph:
         features=np.vstack(parts) if is_dense else sparse.vstack([*map(sparse.csr_array, parts)]),
         adjacency=sparse.block_diag([old.adjacency, new.adjacency], "csr"),
         labels=np.concatenate([old.labels, new.labels]),
+        values=None if old.values is None else np.concatenate([old.values, new.truth]),
         ids=np.concatenate([old.node_ids, new.node_ids]),
         weighted=old.weighted,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gnnrun.data.graph import UNLABELLED
+from gnnrun.data.labels import Labels
 from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.features import Feature
 from gnnrun.errors import GnnrunError
@@ -13,21 +14,21 @@ from gnnrun.errors import GnnrunError
 ENOUGH, ENOUGH_OTHERS = 100, 15  # Training nodes, and those outside the commonest class.
 MISTAKES = 0.05  # As a share of the mistakes of always guessing that class.
 COVERED = 0.8  # The share of training nodes whose value another of them has.
-PER_BIN, MOST_PER_CLASS = 5, 5000
+PER_BIN, MOST_PER_CLASS, MOST_LABELS = 5, 5000, 50
 
 
 def leave_out_leaks(
-    features: Sequence[Feature], labels: np.ndarray, train: np.ndarray, path: Path
+    features: Sequence[Feature], labels: Labels, train: np.ndarray, path: Path
 ) -> list[str]:
     """Mark each leak that the nodes to predict lack, and give a note on those that they have."""
-    train = _at_most_per_class(train, labels)
-    is_wanted = labels == UNLABELLED
+    questions = [(_at_most_per_class(train, each), each) for each in _as_classes(labels, train)]
+    is_wanted = labels.labels == UNLABELLED
     leaks = [
         feature
         for feature in features
         if feature.encoder["kind"] in ("number", "category")
         and not feature.is_kept
-        and _gives_away(feature, train, labels)
+        and any(_gives_away(feature, *question) for question in questions)
     ]
     if leaks and not is_wanted.any():
         names = ",".join(feature.encoder["name"] for feature in leaks)
@@ -47,6 +48,18 @@ def leave_out_leaks(
         else:
             feature.encoder, feature.fault = {"name": name, "kind": "leak"}, None
     return notes
+
+
+def _as_classes(labels: Labels, train: np.ndarray) -> list[np.ndarray]:
+    """The classes, each label as two classes, or an amount's lowest, middle and top third."""
+    if labels.values is None:
+        return [labels.labels]
+    if labels.task == "multilabel":
+        return [*labels.values.T.astype(np.int8)[:MOST_LABELS]]
+    if not len(train):
+        return []
+    amounts = labels.values[:, 0]
+    return [np.digitize(amounts, np.quantile(amounts[train], [1 / 3, 2 / 3]), right=True)]
 
 
 def _at_most_per_class(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:

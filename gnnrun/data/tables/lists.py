@@ -89,13 +89,17 @@ def _are_tags(rows: list[list[str]]) -> bool:
 
 
 def items(cell: str) -> list[str]:
-    """The distinct members of a set."""
+    """The distinct members of a set, in one spelling."""
+    return list(dict.fromkeys(map(folded, spelled_items(cell))))
+
+
+def spelled_items(cell: str) -> list[str]:
     if NUMBER_LIST.fullmatch(spaced := _spaced(cell)):
-        return list(dict.fromkeys(spaced.split()))
+        return spaced.split()
     cell = re.sub(r"np\.str_\((.*?['\"])\)", r"\1", cell)
     inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell
-    tags = (folded("".join(groups)) for groups in TAG.findall(inner))
-    return list(dict.fromkeys(filter(None, tags)))
+    tags = ("".join(groups).strip() for groups in TAG.findall(inner))
+    return list(filter(None, tags))
 
 
 def read_vectors(column: Column, width: int | None, way_out: str) -> np.ndarray:

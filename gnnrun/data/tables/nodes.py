@@ -74,12 +74,12 @@ def count_nodes(nodes: Sheet, edges: Sheet) -> int:
 
 
 def find_id(
-    nodes: Sheet, edges: Sheet, dataset: TableDataset, label: int | None, trained_id: str | None
+    nodes: Sheet, edges: Sheet, dataset: TableDataset, labels: Sequence[int], trained_id: str | None
 ) -> int:
     if dataset.id is None and trained_id in nodes.names:
         column = nodes.names.index(trained_id)
     elif dataset.id is None:
-        column = _likeliest_id(nodes, edges, label)
+        column = _likeliest_id(nodes, edges, labels)
     else:
         column = nodes.column(dataset.id, "dataset.id")
     if empty := nodes.one("row", f"WHERE c{column} IS NULL"):
@@ -122,8 +122,8 @@ def _is_footer(first_cell: str, row: int, nodes: Sheet, edges: Sheet) -> bool:
     return edges.one("row", f"WHERE ? IN ({cells})", first_cell) is None
 
 
-def _likeliest_id(nodes: Sheet, edges: Sheet, label: int | None) -> int:
-    others = [index for index in range(nodes.width) if index != label]
+def _likeliest_id(nodes: Sheet, edges: Sheet, labels: Sequence[int]) -> int:
+    others = [index for index in range(nodes.width) if index not in labels]
     usual = nodes.usual(ID_NAMES)
     # A row number is no likelier than any other column, as it may fit the edges by accident.
     row_numbers = nodes.usual(ROW_NUMBER_NAMES - {"key"})

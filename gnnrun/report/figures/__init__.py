@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gnnrun.report.entries import Benchmark, Entry, by_rank
-from gnnrun.report.figures import classes, curves, scores
+from gnnrun.report.figures import classes, curves, fit, scores
 from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, short
 
 MOST_MATRICES = 4
@@ -28,8 +28,12 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
         keys = dict.fromkeys(key for entry in benchmark.entries for key in entry.settings)
         yield from (scores.against_setting(benchmark, key) for key in keys if key != "folder")
     yield from curves.learning_curves(benchmark, series)
+    yield from fit.drawings(benchmark, series)
+    if series[0].entry.per_class:
+        yield classes.f1_scores(benchmark, series)
+    if not series[0].entry.runs[0].confusion:
+        return
     yield scores.by_degree(benchmark, series)
-    yield classes.f1_scores(benchmark, series)
     for number, each in enumerate(series[:MOST_MATRICES], start=1):
         yield classes.confusion(benchmark, each, number)
     for number, each in enumerate(series, start=1):

@@ -22,6 +22,8 @@ def learning_curves(benchmark: Benchmark, series: Sequence[Series]) -> Iterator[
     if not trained:
         return
     for metric, label, scale, corner in CURVES:
+        if any(f"train_{metric}" not in histories[0] for _, histories in trained):
+            continue
         figure, axes = canvas(benchmark.label)
         for (_, _, colour), histories in trained:
             for part, dashes in (("train", ":"), ("val", "-")):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from gnnrun.config.metrics import METRICS, as_gain
 from gnnrun.report.entries import Benchmark, group
 from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, canvas, legend, short
-from gnnrun.report.wording import short_number
+from gnnrun.report.wording import score_text, short_number, with_unit
 from gnnrun.results.comparison import interval
-from gnnrun.results.records import METRIC_NAMES
 
 FEW_VALUES = 8  # Of a setting: so few that each gets a tick, and a line joins their best scores.
 LOG_SPAN = 30  # Values that span this factor get a logarithmic axis.
@@ -18,15 +18,20 @@ LOG_SPAN = 30  # Values that span this factor get a logarithmic axis.
 def means(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
     score = f"test_{benchmark.metric}"
     figure, axes = canvas(benchmark.label)
+    factor = _factor(benchmark)
     for row, (entry, _, colour) in enumerate(series):
-        mean = 100 * entry.summary[score].mean
-        half_width = 100 * interval(entry.runs, score)
-        axes.barh(row, mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222")
-        axes.text(min(mean + half_width, 100) + 2, row, f"{mean:.1f}", va="center")
+        mean = entry.summary[score].mean
+        half_width = factor * interval(entry.runs, score)
+        axes.barh(
+            row, factor * mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222"
+        )
+        end = max(0, factor * mean + half_width)
+        text = f" {score_text(benchmark.metric, mean)}"
+        axes.text(min(end, 100) if factor == 100 else end, row, text, va="center")
     axes.set_yticks(range(len(series)), [name for _, name, _ in series])
-    axes.set(
-        xlim=(0, 112), xticks=range(0, 101, 20), xlabel=f"test {METRIC_NAMES[benchmark.metric]}, %"
-    )
+    axes.set(xlabel=_axis_label("test", benchmark), xmargin=0.2)
+    if factor == 100:
+        axes.set(xlim=(0, 112), xticks=range(0, 101, 20))
     axes.set_ylim(len(series) - 0.3, -0.7)
     return Drawing("scores", "Mean test score, with its 95% confidence interval.", figure)
 
@@ -36,18 +41,28 @@ def against_setting(benchmark: Benchmark, key: str) -> Drawing:
     figure, axes = canvas(benchmark.label)
     entries = [entry for entry in benchmark.entries if entry.rank and key in entry.settings]
     position = _lay_out(axes, list(dict.fromkeys(entry.settings[key] for entry in entries)))
+    factor = _factor(benchmark)
     by_model = group(entries, lambda entry: entry.name)
     colours = dict(zip(by_model, COLOURS, strict=False))
     for name, colour in colours.items():
         own = by_model[name]
-        points = sorted((position[e.settings[key]], 100 * e.summary[score].mean) for e in own)
+        points = sorted((position[e.settings[key]], factor * e.summary[score].mean) for e in own)
         axes.plot(*zip(*points, strict=True), "o", color=colour, markersize=4, alpha=0.7)
         if len(position) <= FEW_VALUES:
-            best = dict(points)  # The last point at each value is the highest.
+            worst_first = sorted(points, key=lambda point: (point[0], as_gain(score, point[1])))
+            best = dict(worst_first)
             axes.plot(list(best), list(best.values()), color=colour, linewidth=1)
-    axes.set(xlabel=key, ylabel=f"validation {METRIC_NAMES[benchmark.metric]}, %")
+    axes.set(xlabel=key, ylabel=_axis_label("validation", benchmark))
     legend(figure, [(short(name), colour) for name, colour in colours.items()])
     return Drawing(key, f"Validation score against {key}: one point for each setting.", figure)
+
+
+def _factor(benchmark: Benchmark) -> int:
+    return 100 if METRICS[benchmark.metric].is_share else 1
+
+
+def _axis_label(part: str, benchmark: Benchmark) -> str:
+    return with_unit(f"{part} {METRICS[benchmark.metric].title}", [benchmark.metric])
 
 
 def _lay_out(axes: Axes, values: Sequence[str]) -> dict[str, float]:

@@ -32,7 +32,7 @@ class Setup:
     graph: Graph
     placed: DeviceGraph  # The model's propagation matrix over the whole graph, and the features.
     split: NodeSplit
-    class_weights: np.ndarray
+    node_weights: np.ndarray  # How much each node counts in the loss.
     team: Team
 
 

@@ -20,7 +20,7 @@ class Batches:
         assert isinstance(setup.config.sampler, NeighborSettings)
         self.options = setup.config.sampler
         self.team = setup.team
-        self.node_weights = setup.class_weights[setup.graph.labels]
+        self.node_weights = setup.node_weights
         model, placed = setup.model, setup.placed
         if self.options.inductive:
             adjacency = _inductive_adjacency(setup.graph.adjacency, setup.split)

@@ -4,16 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from gnnrun.config.schema import Config
-from gnnrun.data.graph import Graph
-from gnnrun.data.splits import NodeSplit
 from gnnrun.errors import GnnrunError
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Progress
 from gnnrun.training.distributed import Team
+from gnnrun.training.objectives.base import Objective
 
 
 @dataclass(frozen=True)
@@ -28,15 +25,14 @@ class Fit:
 
 
 class Learner:
-    """Its graph has no label outside the split's training and validation nodes."""
+    """It learns an objective, whose graph has no test label."""
 
-    def __init__(
-        self, config: Config, graph: Graph, split: NodeSplit, device: torch.device
-    ) -> None:
-        self.config = config
-        self.graph = graph
-        self.split = split
-        self.device = device
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self.config = objective.config
+        self.graph = objective.graph
+        self.split = objective.split
+        self.device = objective.device
 
     def fit(self, folder: SeedFolder, team: Team, report: Callable[[Progress], None]) -> Fit:
         """Learn from the split. The team's leader stores in `folder` what `load` needs."""
@@ -45,7 +41,7 @@ class Learner:
     def load(self, folder: SeedFolder) -> None:
         """Take up what `fit` stored."""
 
-    def logits(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
+    def outputs(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
         """For sorted `nodes`. A learner that takes labels as input may read those of `shown`."""
         raise NotImplementedError
 

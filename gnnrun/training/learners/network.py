@@ -5,15 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from gnnrun.config.schema import Config
-from gnnrun.data.graph import Graph
-from gnnrun.data.splits import NodeSplit
 from gnnrun.errors import GnnrunError
 from gnnrun.models.base import family_of
-from gnnrun.ops.sparse import to_device
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Epoch, Progress
 from gnnrun.sampling.blocks import DeviceGraph
@@ -23,15 +18,13 @@ from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.loop import Trainer
-
-ABSENT_WEIGHT = 1e-12  # Not 0, under which a loss over such nodes alone would be undefined.
+from gnnrun.training.objectives.base import Objective
 
 
 class Network(Learner):
-    def __init__(
-        self, config: Config, graph: Graph, split: NodeSplit, device: torch.device
-    ) -> None:
-        super().__init__(config, graph, split, device)
+    def __init__(self, objective: Objective) -> None:
+        super().__init__(objective)
+        config, graph, device = self.config, self.graph, self.device
         workload.require_room_for_weights(config, graph)
         family = family_of(config.model)
         self.model = family.build(graph.num_features, len(graph.classes)).to(device)
@@ -42,13 +35,9 @@ class Network(Learner):
         )
 
     def trainer(self, team: Team) -> Trainer:
-        config, split = self.config, self.split
-        weights = self._class_weights()
-        batches = batches_for(
-            Setup(config, self.model, self.graph, self.placed, split, weights, team)
-        )
-        class_weights = to_device(weights, self.device) if config.trainer.class_weights else None
-        return Trainer(config, self.inference, batches, split, class_weights, team)
+        weights = self.objective.node_weights()
+        setup = Setup(self.config, self.model, self.graph, self.placed, self.split, weights, team)
+        return Trainer(self.objective, self.inference, batches_for(setup), team)
 
     def fit(self, folder: SeedFolder, team: Team, report: Callable[[Progress], None]) -> Fit:
         trainer = self.trainer(team)
@@ -83,7 +72,7 @@ class Network(Learner):
                 "restore the code that it was trained with."
             ) from error
 
-    def logits(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
+    def outputs(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
         return self.inference.logits(nodes, shown)
 
     def embeddings(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
@@ -95,15 +84,6 @@ class Network(Learner):
         if free is None or self.config.sampler.edge_budget is None:
             return True
         return 4 * self.graph.features.size < free / 2 and not self.config.dataset.mmap
-
-    def _class_weights(self) -> np.ndarray:
-        classes = len(self.graph.classes)
-        if not self.config.trainer.class_weights:
-            return np.ones(classes, np.float32)
-        counts = np.bincount(self.graph.labels[self.split.train], minlength=classes)
-        weights = counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
-        # A class that no training node has cannot be learnt, so it must not choose the epoch.
-        return np.where(counts > 0, weights, ABSENT_WEIGHT).astype(np.float32)
 
 
 def _logged_to_tensorboard(epochs: Iterator[Epoch], folder: SeedFolder) -> Iterator[Epoch]:
