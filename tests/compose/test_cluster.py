@@ -9,7 +9,7 @@ from subprocess import TimeoutExpired
 import psutil
 import pytest
 from helpers import TINY, result_in
-from test_faults import assert_gone, start, wait_for
+from processes import assert_gone, start, wait_for
 
 from gnnrun.errors import GnnrunError
 from gnnrun.execution import locks

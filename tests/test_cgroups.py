@@ -1,12 +1,9 @@
-"""Containers, cluster nodes and read-only installs."""
+"""The limits of containers and of a cluster's jobs."""
 
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
-from helpers import TINY, result_in
+from helpers import TINY
 
 from gnnrun import machine
 
@@ -82,31 +79,3 @@ def test_the_limits_of_control_groups(layout, cli, tmp_path, monkeypatch):
 def test_a_system_without_control_groups(tmp_path, monkeypatch):
     monkeypatch.setattr("gnnrun.cgroups.PROCESS", tmp_path / "absent")
     assert machine.cores() >= 1 and machine.free_memory() > 0
-
-
-def test_a_read_only_install_and_no_home_folder(command, tmp_path):
-    """A file in a folder's place stops writes by the superuser too."""
-    for name in ("gnnrun", "configs"):
-        shutil.copytree(ROOT / name, f"site/{name}", ignore=shutil.ignore_patterns("__pycache__"))
-    for package in Path("site").rglob("__init__.py"):
-        package.with_name("__pycache__").touch()
-    Path("no-home").touch()
-    ours = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "NUMBA_"))}
-    ours |= {"PYTHONPATH": str(tmp_path / "site"), "HOME": str(tmp_path / "no-home")}
-    command(*TINY, "model=sage", "sampler=neighbor", "hydra.run.dir=run", env=ours)
-    assert result_in("run")["runs"][0]["epochs"] == 5
-
-
-def test_a_worker_reads_its_orders_from_elsewhere_than_standard_input(command):
-    """On Windows, a thread that reads standard input deadlocks libraries that load after it."""
-    Path("checking.py").write_text(
-        "import os, stat\n"
-        "from torch_geometric.nn import GCNConv\n"
-        "class Net(GCNConv):\n"
-        "    def forward(self, x, edge_index):\n"
-        "        assert not stat.S_ISFIFO(os.fstat(0).st_mode) and os.read(0, 1) == b''\n"
-        "        return super().forward(x, edge_index)\n"
-    )
-    words = ("model=pyg", "model._target_=checking.Net", "runs=2", "workers=2", "hydra.run.dir=run")
-    command(*TINY[:3], *words, input="The command's own input is a pipe.")
-    assert len(result_in("run")["runs"]) == 2
