@@ -1,9 +1,14 @@
 """Each command loads only the slow libraries that it needs."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from conftest import ROOT
+
+STORED = ROOT / "tests" / "stored" / "format-1"
 
 
 def imported_by(*words):
@@ -16,9 +21,27 @@ def imported_by(*words):
     return set(done.stdout.splitlines()[-1].split())
 
 
-@pytest.mark.parametrize("words", ["--help", "list"])
-def test_help_and_list_import_nothing_slow(words):
+@pytest.mark.parametrize("words", ["--help", "--version", "list"])
+def test_help_version_and_list_import_nothing_slow(words):
     assert not imported_by(words) & {"torch", "hydra", "numpy"}
+
+
+def test_printing_the_config_imports_no_torch():
+    modules = imported_by("--cfg", "model=gat", "dataset=cora", "sampler=neighbor")
+    assert "hydra" in modules and "torch" not in modules
+
+
+def test_a_report_imports_neither_torch_nor_hydra():
+    modules = imported_by("report", STORED, "out=report")
+    assert Path("report/report.html").exists()
+    assert not modules & {"torch", "hydra", "omegaconf"}
+
+
+def test_predicting_imports_no_hydra():
+    shutil.copytree(STORED, "run")
+    modules = imported_by("predict", "run", "out=predictions.csv")
+    assert Path("predictions.csv").exists()
+    assert not modules & {"hydra", "omegaconf"}
 
 
 def test_a_cora_run_imports_only_what_it_needs(real):

@@ -18,28 +18,49 @@ SWEEP = (
     *TINY[:2],
     "model=gcn,sage",
     "runs=2",
-    "trainer.epochs=150",
-    "trainer.checkpoint_seconds=0.05",
+    "trainer.epochs=50",
+    "trainer.checkpoint_seconds=0",
+    "scheduler=plateau",
+    "model.norm=batch",
+    "workers=2",
 )
-SWEEP += ("scheduler=plateau", "model.norm=batch", "workers=2")
+# Most of a small sweep's time goes on loading and on its report, so a kill at a random time seldom
+# meets training. Two kills in three therefore wait for a seed to be under way, or to finish.
+AWAITED_FILES = ("unfinished.pt", "run.json", None)
+
+
+def wait_for_file(folder, name):
+    wait_for(lambda: any(folder.rglob(name)))
 
 
 def test_kill_9_at_random_moments_then_resume(command, cli):
     started = time.monotonic()
     command(*SWEEP, "hydra.sweep.dir=whole", "cache_dir=cache")
-    duration, expected = time.monotonic() - started, numbers("whole")
-    for moment in range(KILLS):  # One in each equal stretch: loading, training, writing.
-        words = (*SWEEP, f"hydra.sweep.dir=cut{moment}", f"cache_dir=cache{moment}")
+    duration = time.monotonic() - started
+    expected = numbers("whole")
+    seed_seconds = min(run["train_seconds"] for run in result_in("whole/0")["runs"])
+    interrupted_seeds = 0
+    for moment in range(KILLS):
+        folder = Path(f"cut{moment}")
+        words = (*SWEEP, f"hydra.sweep.dir={folder}", f"cache_dir=cache{moment}")
+        awaited = AWAITED_FILES[moment % len(AWAITED_FILES)]
         with start(*words) as process:
-            time.sleep(duration * (moment + random.Random(moment).random()) / KILLS)
+            if awaited:
+                wait_for_file(folder, awaited)
+            longest_delay = seed_seconds / 4 if awaited else duration
+            time.sleep(longest_delay * random.Random(moment).random())
             workers = psutil.Process(process.pid).children()
             process.kill()
         assert_gone(workers)
-        finished = {path: path.read_bytes() for path in Path(f"cut{moment}").rglob("run.json")}
-        has_begun = Path(f"cut{moment}/sweep.json").exists()
-        cli(*(("resume", f"cut{moment}") if has_begun else words), "workers=1")
-        assert numbers(f"cut{moment}") == expected
+        interrupted_seeds += len(list(folder.rglob("unfinished.pt")))
+        finished = {path: path.read_bytes() for path in folder.rglob("run.json")}
+        if (folder / "sweep.json").exists():
+            cli("resume", folder, "workers=1")
+        else:
+            cli(*words, "workers=1")
+        assert numbers(folder) == expected
         assert all(path.read_bytes() == content for path, content in finished.items())
+    assert interrupted_seeds, "No kill came in the middle of training."
 
 
 @posix_only

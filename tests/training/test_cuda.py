@@ -49,6 +49,8 @@ def test_a_full_batch_step_never_waits_for_the_host(model):
 
     torch.cuda.set_sync_debug_mode("error")
     try:
+        with pytest.raises(RuntimeError, match="synchronizing"):  # So a wait would be noticed.
+            torch.ones(1, device=GPU).item()
         trainer._train(0, 2, after_step)
     finally:
         torch.cuda.set_sync_debug_mode("default")

@@ -140,6 +140,14 @@ OWN = {
     "unimp": "model.original=true",
     "cheb": "model.lambda_max=exact",
 }
+# Every drawn config is valid, so it may be refused only because its graph has too few labels.
+FAIR_REFUSALS = (
+    "needs 2 to 10,000 classes",
+    "has no labelled training node",
+    "has no labelled test node",
+    "has no validation nodes",
+    "val_auc needs two classes",
+)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GNNRUN_EXAMPLES", 60))))
@@ -167,7 +175,8 @@ def test_any_accepted_config_trains_or_fails_with_our_message(seed, cli, capsys)
     ]
     try:
         cli(*words, *" ".join(options).split(), "trainer.epochs=3", "hydra.run.dir=run")
-    except GnnrunError:
+    except GnnrunError as error:
+        assert any(reason in str(error) for reason in FAIR_REFUSALS), error
         assert not Path("run").exists()
     else:
         cli("predict", "run", "embeddings=e.csv")
