@@ -1,6 +1,6 @@
 layers: 2
 hidden: 64  # Width of the hidden layers, over all heads.
-dropout: 0.5  # After each hidden layer.
+dropout: auto  # After each hidden layer. auto is 0.5, or 0.2 for regression.
 input_dropout: 0.0  # On the features.
 activation: relu  # relu or elu.
 bias: true

@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from gnnrun.compose.composer import Composed, Composer
+from gnnrun.config.automatic import automatic_dropouts
+from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.schema import Config
 from gnnrun.config.training import MonitoredStopping, NeighborSettings
 from gnnrun.config.validation import parse_config, to_settings
@@ -52,6 +54,8 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     job.seeds = list(config.seeds)
     job.metric = "acc" if config.metric == "auto" else config.metric  # Until its data is read.
     job.config = to_settings(_as_recipe(config) if choices["experiment"] else config)
+    if isinstance(config.dataset, OwnDataset):
+        job.config["model"] |= dict.fromkeys(automatic_dropouts(composed.settings["model"]), "auto")
     job.tested_with_val_labels = config.model.tests_with_val_labels
     job.versions = _versions()
     return job

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from gnnrun.config.automatic import with_dropout, with_scoring
 from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.schema import SCHEMAS, Config, Session
-from gnnrun.config.scoring import with_scoring
 from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
 from gnnrun.errors import GnnrunError, suggest
 
@@ -50,6 +50,8 @@ def parse_session(settings: Settings) -> Session:
 
 def parse_group(group: str, settings: Settings, typed: Collection[str] = ()) -> Any:
     values = dict(_section(settings, group))
+    if group == "model":  # A job on a user's graph takes its own task's once that is known.
+        values = with_dropout(values, "classification")
     selector = "reader" if group == "dataset" else "name"
     choice = str(values.get(selector))
     schemas = SCHEMAS[group]

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from gnnrun.config.automatic import with_dropout
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.config.validation import to_settings
@@ -71,7 +72,8 @@ class Runner:
         self.display.notes("device=auto", device_notes(config.device))
         codebook = folders.read_codebook(folder, job) if folder else None
         graph = self.graphs.load(config.dataset, config, codebook)
-        config = suited_to(config, graph)
+        job.config["model"] = with_dropout(job.config["model"], graph.task)
+        config = suited_to(config_of(job, self.changes), graph)
         _record_scoring(job, config)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)

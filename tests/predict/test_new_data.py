@@ -60,10 +60,7 @@ def test_new_nodes_join_the_training_graph(columns, cli):
     said = cli("predict", "run", *ADDED, "out=added.csv")
     added = read("added.csv")
     accuracy = (added.predicted == added.label)[added.split == "new"].mean()
-    assert (
-        f"60 new nodes that have labels, which were hidden from the model: {100 * accuracy:.1f}"
-        in said
-    )
+    assert f"hidden from the model: accuracy {100 * accuracy:.1f}" in said
     assert accuracy > 0.8 and (added.split == "test").sum() == 60
     assert f"{100 * accuracy:.1f}" in cli("predict", "run", *REPLACED, "out=whole.csv")
     np.testing.assert_allclose(added.p_a, read("whole.csv").p_a, atol=1e-5)
@@ -78,7 +75,9 @@ def test_the_labels_of_new_nodes_are_hidden(model, cli):
     for name, labels in (("right", new.topic), ("wrong", new.topic.map({"a": "b", "b": "a"}))):
         save(old, new.assign(topic=labels))
         cli("predict", "run", *ADDED, f"out={name}.csv")
-        scores.append(float(re.search(r"model: (\d+\.\d)", cli("predict", "run", *REPLACED))[1]))
+        scores.append(
+            float(re.search(r"model: accuracy (\d+\.\d)", cli("predict", "run", *REPLACED))[1])
+        )
     assert read("right.csv").p_a.equals(read("wrong.csv").p_a)
     assert sum(scores) == pytest.approx(100, abs=0.1)
 

@@ -50,6 +50,7 @@ def test_class_weights_raise_the_rare_classes_recall(cli):
             "model=mlp",
             "trainer.epochs=60",
             f"trainer.class_weights={weighted}",
+            "calibrate=false",
             f"hydra.run.dir={weighted}",
         )
     assert (

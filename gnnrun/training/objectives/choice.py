@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gnnrun.config.automatic import with_scoring
 from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.config.schema import Config
-from gnnrun.config.scoring import with_scoring
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.errors import GnnrunError

@@ -67,10 +67,14 @@ class Regression(Objective):
         return self.loss(outputs, torch.from_numpy(self._scaled(truth))).item()
 
     def fit_validation(self, outputs: Tensor, truth: np.ndarray, quickly: bool = False) -> Fitted:
-        """With normal errors of spread s, the mean of sinh is exp(s²/2) times sinh of the mean."""
+        """With normal errors of spread s, the mean of sinh is exp(s²/2) times sinh of the mean.
+        That is the most growth, as less often fits the largest amounts better."""
         errors = (self._scaled(truth) - outputs.numpy()) * self.fitted["scale"][1]
         spread = MAD_TO_STD * float(np.median(abs(errors)))
-        return {"growth": [math.exp(min(spread, 3) ** 2 / 2)]}
+        origin = self.fitted["squash"][0]
+        plain = self.estimates(outputs, self.fitted | {"growth": [1]}) - origin
+        least_squares = np.sum(plain * (truth - origin)) / max(np.sum(plain**2), 1e-300)
+        return {"growth": [float(np.clip(least_squares, 1, math.exp(min(spread, 3) ** 2 / 2)))]}
 
     def estimates(self, outputs: Tensor, fitted: Fitted) -> np.ndarray:
         mean, std = fitted["scale"]

@@ -1,10 +1,26 @@
-"""Turning `auto` into values for `metric`, `stopping.monitor` and `calibrate`."""
+"""Turning `auto` into values, for the settings whose defaults depend on the task and the labels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from gnnrun.config.schema import Config
 from gnnrun.config.training import MonitoredStopping
+
+# Dropout shifts a network's outputs, which harms an amount far more than the order of classes.
+DROPOUT = {"classification": 0.5, "multilabel": 0.5, "regression": 0.2}
+
+
+def automatic_dropouts(model: Mapping[str, Any]) -> list[str]:
+    """The keys of a model's settings that are `dropout: auto`, or that copy it."""
+    is_own_class = "_target_" in model
+    return [
+        k for k, value in model.items() if "dropout" in k and value == "auto" and not is_own_class
+    ]
+
+
+def with_dropout(model: Mapping[str, Any], task: str) -> dict[str, Any]:
+    return {**model, **dict.fromkeys(automatic_dropouts(model), DROPOUT[task])}
 
 
 def with_scoring(config: Config, usual_metric: str, usual_monitor: str, calibrates: bool) -> Config:
