@@ -4,3 +4,4 @@ reader: npz
 name: ${file_name:path}
 path: ???
 scale: true  # Scale edge weights, and feature columns that differ in size by orders of magnitude.
+positions: true  # Without features, use where a node lies as well as its degree.

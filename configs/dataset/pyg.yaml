@@ -4,4 +4,5 @@ reader: pyg
 _target_: ???
 name: ${class_name:_target_}  # Also passed to a class that takes a name, as Amazon does.
 scale: false  # Scale edge weights, and feature columns that differ in size by orders of magnitude.
+positions: true  # Without features, use where a node lies as well as its degree.
 # Any further key, such as dataset.root or dataset.split, is passed to the class.

@@ -58,6 +58,7 @@ class OwnDataset(Dataset):
     """A user's own graph, whose features and weights may need scaling."""
 
     scale: bool = True
+    positions: bool | Literal["hashed"] = True
 
     @property
     def scales_features(self) -> bool:
@@ -97,4 +98,3 @@ class TableDataset(OwnDataset):
     keep: list[str] = field(default_factory=list)
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
-    positions: bool = True

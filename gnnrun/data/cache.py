@@ -49,7 +49,7 @@ def read(folder: Path, stamp: str, mmap: bool) -> Graph | None:
         arrays = {}
         for name in names:
             # Copy-on-write, because torch wants writable arrays.
-            is_mapped = mmap and name.startswith("features")
+            is_mapped = name == "positions" or (mmap and name.startswith("features"))
             arrays[name] = np.load(folder / f"{name}.npy", mmap_mode="c" if is_mapped else None)
     except (OSError, ValueError, TypeError, KeyError):
         return None

@@ -27,6 +27,7 @@ class Graph:
     splits: np.ndarray | None = None  # [stored splits, nodes] int8: UNUSED, TRAIN, VAL or TEST
     ids: np.ndarray | None = None  # [nodes] the source's own ids; None where they are 0, 1, ...
     originals: np.ndarray | None = None  # [nodes] the node whose features each copies, or itself
+    positions: np.ndarray | None = None  # The table of data/positions.py, which a run stores.
     weighted: bool = False
     generated: bool = False
     notes: list[str] = field(default_factory=list)  # What reading did, for the user to check.

@@ -15,10 +15,11 @@ from gnnrun.config.datasets import Dataset
 from gnnrun.config.schema import Session
 from gnnrun.data import cache
 from gnnrun.data.graph import Codebook, Graph
+from gnnrun.data.positions import read_positions
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
 
-CACHE_VERSION = 3  # Raise it when a reader or a transform changes what it produces.
+CACHE_VERSION = 4  # Raise it when a reader or a transform changes what it produces.
 
 
 class Reader(Protocol):
@@ -60,10 +61,16 @@ class GraphKeeper:
     def __init__(self) -> None:
         self._kept: _Kept | None = None
 
-    def load(self, dataset: Dataset, session: Session, codebook: Codebook | None = None) -> Graph:
+    def load(
+        self,
+        dataset: Dataset,
+        session: Session,
+        codebook: Codebook | None = None,
+        run: Path | None = None,
+    ) -> Graph:
         if self._kept is None or not self._kept.answers(dataset, session.data_dir, codebook):
             self.forget()  # Free its memory first.
-            graph = load_graph(dataset, session.data_dir, session.cache_dir, codebook)
+            graph = load_graph(dataset, session.data_dir, session.cache_dir, codebook, run)
             self._kept = _Kept(graph, dataset, session.data_dir, codebook)
         return self._kept.graph
 
@@ -72,9 +79,13 @@ class GraphKeeper:
 
 
 def load_graph(
-    dataset: Dataset, data_dir: Path, cache_dir: Path, codebook: Codebook | None = None
+    dataset: Dataset,
+    data_dir: Path,
+    cache_dir: Path,
+    codebook: Codebook | None = None,
+    run: Path | None = None,
 ) -> Graph:
-    """With the `codebook` that a run has stored, the graph is read as that run read it."""
+    """With the `codebook` that is stored in the folder `run`, the graph is read as it was then."""
     reader = cast(Reader, importlib.import_module(f"gnnrun.data.readers.{dataset.reader}"))
     files = reader.locate(dataset, data_dir)
     identity = repr((replace(dataset, mmap=False), [str(path.resolve()) for path in files]))
@@ -92,7 +103,8 @@ def load_graph(
         with FileLock(folder / "build.lock"):
             graph = cache.read(folder, stamp, dataset.mmap)  # Built while we waited, perhaps.
             if graph is None:
-                built = prepare(_read(reader, dataset, files, data_dir, codebook), dataset)
+                built = _read(reader, dataset, files, data_dir, codebook)
+                built = prepare(with_stored_positions(built, run), dataset)
                 cache.write(folder, built, stamp)
                 del built  # Read it back, so that the first run gets what later ones will.
                 graph = cache.read(folder, stamp, dataset.mmap)
@@ -100,6 +112,12 @@ def load_graph(
         raise GnnrunError(f"{folder} does not keep what is written to it. Set another cache_dir.")
     marked = any((path.parent / "GENERATED").exists() for path in files)
     return replace(graph, generated=True) if marked else graph
+
+
+def with_stored_positions(graph: Graph, run: Path | None) -> Graph:
+    if run is None or "positions" not in graph.codebook:
+        return graph
+    return replace(graph, positions=read_positions(run, graph.codebook["positions"]))
 
 
 def _stamp(files: list[Path]) -> str:

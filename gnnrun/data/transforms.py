@@ -5,20 +5,21 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from gnnrun.config.datasets import Dataset, TableDataset
+from gnnrun.config.datasets import Dataset, OwnDataset
 from gnnrun.data.adjacency import without_self_loops
 from gnnrun.data.copies import find_copies
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
-from gnnrun.data.structural import landmarks, structural_features
+from gnnrun.data.structural import with_structural_features
 from gnnrun.errors import GnnrunError
 
 
 def prepare(graph: Graph, dataset: Dataset) -> Graph:
     has_features = graph.num_features > 0
-    if has_features and isinstance(dataset, TableDataset) and not dataset.positions:
+    if has_features and isinstance(dataset, OwnDataset) and not dataset.positions:
         raise GnnrunError("dataset.positions applies to graphs without features. Remove it.")
     if not has_features:
-        graph = _with_structural_features(graph, dataset)
+        graph = with_structural_features(graph, dataset)
+    whole_adjacency = graph.adjacency
     graph = replace(graph, features=compact(graph.features))
     if not isinstance(graph.features, np.ndarray):
         graph.features.sum_duplicates()  # A stored CSR matrix may repeat an entry.
@@ -33,7 +34,9 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if has_features and graph.splits is None:
         graph = replace(graph, originals=find_copies(graph.features, graph.labels))
     edges = graph.adjacency
-    parts = (graph.features, edges, graph.labels, graph.splits, graph.ids)
+    # Spectral positions round differently on each processor, so their source stands for them.
+    features = graph.features if graph.positions is None else whole_adjacency
+    parts = (features, edges, graph.labels, graph.splits, graph.ids)
     # What follows are choices about the model, so they leave the fingerprint unchanged.
     fingerprint = digest(part for part in parts if part is not None)
     if dataset.drop_self_loops:
@@ -41,17 +44,6 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if dataset.undirected:
         edges = edges.maximum(edges.T).tocsr()
     return _normalize(replace(graph, adjacency=edges, fingerprint=fingerprint), dataset.normalize)
-
-
-def _with_structural_features(graph: Graph, dataset: Dataset) -> Graph:
-    positions = not isinstance(dataset, TableDataset) or dataset.positions
-    features = structural_features(graph.adjacency, graph.node_ids, positions)
-    codebook = graph.codebook
-    if positions and isinstance(dataset, TableDataset) and "landmarks" not in codebook:
-        codebook = codebook | {"landmarks": landmarks(graph.adjacency, graph.node_ids)}
-    purpose = "degree and position" if positions else "degree"
-    note = f"no features: using {features.shape[1]} structural ones, for {purpose}"
-    return replace(graph, features=features, notes=[*graph.notes, note], codebook=codebook)
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:

@@ -56,13 +56,14 @@ def perform(
             report(progress)
 
     try:
-        graph = graphs.load(assignment.config.dataset, assignment.config, assignment.codebook)
+        config = assignment.config
+        graph = graphs.load(config.dataset, config, assignment.codebook, assignment.folder.job)
         if graph.fingerprint != assignment.fingerprint:
             raise GnnrunError(
                 "The dataset's files changed during the run. Restore them and resume."
             )
         return run_seed(
-            assignment.config,
+            config,
             graph,
             assignment.folder,
             device,

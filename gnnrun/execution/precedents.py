@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gnnrun.config.keys import key_of
+from gnnrun.data.positions import keep_positions, read_positions
 from gnnrun.results import folders
 from gnnrun.results.records import Job
 
@@ -44,5 +45,8 @@ def _typed_alike(first: Job, second: Job, group: str) -> bool:
 
 def _read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:
     if codebook := folders.read_codebook(earlier_folder, earlier):
+        if checksum := codebook.get("positions"):
+            table = read_positions(earlier_folder, checksum)
+            keep_positions(table, checksum, folder, [earlier_folder])
         folders.write_record(folder / folders.CODEBOOK, codebook)
     job.data = earlier.data

@@ -12,6 +12,7 @@ from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
+from gnnrun.data.positions import keep_positions
 from gnnrun.data.splits import describe_split
 from gnnrun.errors import GnnrunError, MissingData, explain
 from gnnrun.execution.assignments import Assignment, perform
@@ -68,7 +69,7 @@ class Runner:
         devices = available_devices(config.device)
         self.display.notes("device=auto", device_notes(config.device))
         codebook = folders.read_codebook(folder, job) if folder else None
-        graph = self.graphs.load(config.dataset, config, codebook)
+        graph = self.graphs.load(config.dataset, config, codebook, folder)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
@@ -121,6 +122,8 @@ class Runner:
 
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
+        if graph.positions is not None:
+            keep_positions(graph.positions, graph.codebook["positions"], folder, _siblings(folder))
         if graph.codebook:  # Before the job, which would say that the data has been read.
             folders.write_record(folder / folders.CODEBOOK, graph.codebook)
         folders.write_job(folder, job)
@@ -179,6 +182,13 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
             split=describe_split(graph, config.split),
             encoded=bool(graph.codebook),
         )
+
+
+def _siblings(folder: Path) -> list[Path]:
+    """The folders of the jobs in the same sweep."""
+    if not (folder.parent / folders.SWEEP).exists():
+        return []
+    return [path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}")]
 
 
 def _stored_result(folder: Path) -> Result | None:

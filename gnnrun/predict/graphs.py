@@ -11,7 +11,7 @@ from gnnrun.config.datasets import TableDataset
 from gnnrun.config.schema import Config
 from gnnrun.data import shift, structural
 from gnnrun.data.graph import UNLABELLED, Codebook, Graph
-from gnnrun.data.load import load_graph
+from gnnrun.data.load import load_graph, with_stored_positions
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.data.tables.assembly import reread_tables
 from gnnrun.data.tables.later import Additions, grow, read_replacement
@@ -67,7 +67,7 @@ def grown_graph(
         split = draw_split(trained, config.split, seed)
         return NodeSplit(places[split.train], places[split.val], places[split.test])
 
-    graph, profile = _prepared(graph, dataset, result), trained.codebook["profile"]
+    graph, profile = _prepared(graph, dataset, folder, result), trained.codebook["profile"]
     return Target(graph, split_of, True, new, other_classes, profile, notes)
 
 
@@ -106,13 +106,13 @@ def other_graph(folder: Path, result: Result, stored: Config, config: Config) ->
     if "profile" not in codebook:
         notes.append("Without them, this run also has nothing to test the new data against.")
     split = NodeSplit(nodes, NO_NODES, NO_NODES)
-    notes, graph = [*graph.notes, *notes], _prepared(graph, dataset, result)
+    notes, graph = [*graph.notes, *notes], _prepared(graph, dataset, folder, result)
     return Target(graph, lambda _: split, False, new, other_classes, codebook.get("profile"), notes)
 
 
 def _training_graph(folder: Path, result: Result, config: Config) -> Graph:
     codebook = folders.read_codebook(folder, result)
-    graph = load_graph(config.dataset, config.data_dir, config.cache_dir, codebook)
+    graph = load_graph(config.dataset, config.data_dir, config.cache_dir, codebook, folder)
     tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
     is_table = isinstance(config.dataset, TableDataset)
     require_same_data(result, graph.fingerprint, graph.classes, tip if is_table else "")
@@ -125,7 +125,7 @@ def _table_dataset(config: Config) -> TableDataset:
     return config.dataset
 
 
-def _prepared(graph: Graph, dataset: TableDataset, result: Result) -> Graph:
+def _prepared(graph: Graph, dataset: TableDataset, folder: Path, result: Result) -> Graph:
     assert result.data is not None
     has_features = graph.num_features > 0
     if has_features and graph.num_features != result.data.features:
@@ -133,6 +133,7 @@ def _prepared(graph: Graph, dataset: TableDataset, result: Result) -> Graph:
             f"The new files give {graph.num_features:,} features, and the model reads "
             f"{result.data.features:,}. Check dataset.features."
         )
+    graph = with_stored_positions(graph, folder)
     return prepare(graph, replace(dataset, labelled_only=False, largest_component=False))
 
 

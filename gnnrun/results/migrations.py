@@ -31,13 +31,13 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
     if config["split"]["name"] == "auto":
         config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
     if dataset["reader"] in OWN_DATA:
-        dataset["scale"] = False
+        dataset |= {"scale": False, "positions": "hashed"}
     if dataset["reader"] == "csv":
         # Format 1 took the split from such a column even if `ignore` named it.
         names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
         ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
         dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
-        dataset |= {"separator": None, "positions": True}
+        dataset |= {"separator": None}
 
 
 def _bare(name: str) -> str:
