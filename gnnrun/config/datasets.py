@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
+from gnnrun.config.splits import TimeSplit
+
+# Marks a field that is no setting. `validation.link_dataset` copies it from another group.
+LINKED = {"linked": True}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,3 +102,4 @@ class TableDataset(OwnDataset):
     keep: list[str] = field(default_factory=list)
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
+    time_split: TimeSplit | None = field(default=None, metadata=LINKED)

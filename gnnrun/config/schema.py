@@ -23,6 +23,7 @@ from gnnrun.config.splits import (
     RatioSplit,
     Split,
     StoredSplit,
+    TimeSplit,
     TorchSplit,
 )
 from gnnrun.config.training import (
@@ -103,6 +104,7 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "full": StoredSplit,
         "per_class": PerClassSplit,
         "ratio": RatioSplit,
+        "time": TimeSplit,
         "luo2024": TorchSplit,
     },
     "sampler": {"full": SamplerSettings, "neighbor": NeighborSettings},

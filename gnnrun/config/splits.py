@@ -43,11 +43,18 @@ class RatioSplit(RandomSplit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.train == 0 or self.train + self.val >= 1 - 1e-9:
-            raise GnnrunError(
-                f"split.train={self.train} and split.val={self.val} leave no training or no test "
-                "nodes. Keep split.train above 0 and their sum below 1."
-            )
+        _check_shares(self.train, self.val)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeSplit(Split):
+    column: str
+    train: Share = 0.6
+    val: Share = 0.2
+    undated: Literal["train", "unused"] | None = None
+
+    def __post_init__(self) -> None:
+        _check_shares(self.train, self.val)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,3 +68,11 @@ class PerClassSplit(RandomSplit):
 @dataclass(frozen=True, kw_only=True)
 class TorchSplit(Split):
     seed: Whole
+
+
+def _check_shares(train: float, val: float) -> None:
+    if train == 0 or train + val >= 1 - 1e-9:
+        raise GnnrunError(
+            f"split.train={train} and split.val={val} leave no training or no test nodes. Keep "
+            "split.train above 0 and their sum below 1."
+        )

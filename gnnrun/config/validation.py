@@ -9,7 +9,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from gnnrun.config.datasets import LINKED, Dataset, TableDataset
 from gnnrun.config.schema import SCHEMAS, Config, Session
+from gnnrun.config.splits import Split, TimeSplit
 from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
 from gnnrun.errors import GnnrunError, suggest
 
@@ -25,9 +27,24 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     session = parse_session(settings)
     trainer = parse_fields(TrainerSettings, _section(settings, "trainer"), "trainer.")
     groups = {group: parse_group(group, settings, typed) for group in SCHEMAS}
+    groups["dataset"] = link_dataset(groups["dataset"], groups["split"])
     config = Config(**vars(session), **groups, trainer=trainer)
     _check_combination(config)
     return config
+
+
+def link_dataset(dataset: Dataset, split: Split) -> Dataset:
+    """Give the dataset those settings of other groups that reading its files depends on."""
+    if not isinstance(split, TimeSplit):
+        return dataset
+    if not isinstance(dataset, TableDataset):
+        raise GnnrunError(
+            f"split=time reads a column of a node table, and {dataset.name} has no such table. "
+            "Use dataset=csv, or another split."
+        )
+    if dataset.split not in (None, "none"):
+        raise GnnrunError(f"dataset.split={dataset.split} and split=time disagree. Remove one.")
+    return dataclasses.replace(dataset, time_split=split)
 
 
 def parse_session(settings: Settings) -> Session:
@@ -87,7 +104,9 @@ def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
 
 def to_settings(config: Config) -> Settings:
     """The inverse of `parse_config`, with absolute paths."""
-    return msgspec.to_builtins(dataclasses.asdict(config), enc_hook=str)
+    settings = msgspec.to_builtins(dataclasses.asdict(config), enc_hook=str)
+    settings["dataset"] = {key: settings["dataset"][key] for key in _fields(type(config.dataset))}
+    return settings
 
 
 def _section(settings: Settings, name: str) -> Settings:
@@ -100,7 +119,7 @@ def _section(settings: Settings, name: str) -> Settings:
 
 
 def _fields(schema: type) -> dict[str, dataclasses.Field[Any]]:
-    return {field.name: field for field in dataclasses.fields(schema)}
+    return {field.name: field for field in dataclasses.fields(schema) if field.metadata != LINKED}
 
 
 def _has_default(field: dataclasses.Field[Any]) -> bool:

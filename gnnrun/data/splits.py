@@ -11,6 +11,7 @@ from gnnrun.config.splits import (
     RatioSplit,
     Split,
     StoredSplit,
+    TimeSplit,
     TorchSplit,
 )
 from gnnrun.data.copies import find_copies
@@ -96,6 +97,8 @@ def describe_split(graph: Graph, split: Split) -> str:
 
 
 def _resolve(graph: Graph, split: Split) -> Split:
+    if isinstance(split, TimeSplit):  # The reader has stored it as the graph's own.
+        return StoredSplit(name=f"in order of {split.column}", index=0)
     if not isinstance(split, AutoSplit):
         return split
     if graph.splits is not None:

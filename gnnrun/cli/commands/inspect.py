@@ -10,7 +10,7 @@ from gnnrun.compose.catalog import Catalog
 from gnnrun.compose.composer import Composer
 from gnnrun.compose.overrides import quote_text
 from gnnrun.config.datasets import Dataset
-from gnnrun.config.validation import parse_group, parse_session
+from gnnrun.config.validation import link_dataset, parse_group, parse_session
 from gnnrun.data.graph import UNLABELLED, Graph, stored_values
 from gnnrun.data.load import load_graph
 from gnnrun.data.splits import NodeSplit, describe_split, draw_split
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     session = parse_session(composed.settings)
     dataset = parse_group("dataset", composed.settings, composed.typed)
     split = parse_group("split", composed.settings, composed.typed)
-    graph = load_graph(dataset, session.data_dir, session.cache_dir)
+    graph = load_graph(link_dataset(dataset, split), session.data_dir, session.cache_dir)
     nodes = draw_split(graph, split, session.seed)
     _print_inspection(open_console(), dataset, graph, nodes, describe_split(graph, split))
     return 0

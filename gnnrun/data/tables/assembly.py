@@ -26,6 +26,7 @@ from gnnrun.data.tables.nodes import count_nodes, find_header, find_id, names_an
 from gnnrun.data.tables.opening import open_sheet, scratch_database
 from gnnrun.data.tables.sheet import Sheet, matching
 from gnnrun.data.tables.split import read_split
+from gnnrun.data.tables.timeline import split_by_time
 from gnnrun.errors import GnnrunError
 
 MATRIX = "features"  # What a profile calls the matrix of dataset.features.
@@ -71,7 +72,7 @@ def fit_tables(dataset: TableDataset) -> Graph:
         nodes = tables.nodes
         assert tables.label is not None
         labels, classes = read_labels(nodes.cells(tables.label), dataset.unlabelled)
-        splits, free, split_notes = _split(tables, dataset, [])
+        splits, free, split_notes = _split(tables, dataset, [], labels)
         edges = read_edges(tables.edges, nodes, tables.id_column, dataset, as_list=False)
         features, decimal = fit_features(nodes, free, dataset)
         matrix = read_matrix(dataset.features, tables.count)
@@ -102,7 +103,7 @@ def reread_tables(dataset: TableDataset, codebook: Codebook) -> Graph:
     with open_tables(dataset, codebook["id"], checked=True) as tables:
         labels, _ = stored_classes(tables, dataset, codebook)
         feature_names = [encoder["name"] for encoder in codebook["columns"]]
-        splits, _, notes = _split(tables, dataset, feature_names)
+        splits, _, notes = _split(tables, dataset, feature_names, labels)
         edges = stored_edges(tables, dataset, codebook, as_list=codebook["edge_list"])
         graph = apply_codebook(tables, dataset, codebook, labels, edges)
         return _with_notes(replace(graph, splits=splits), tables, dataset, notes)
@@ -154,7 +155,7 @@ def apply_codebook(
 
 
 def _split(
-    tables: Tables, dataset: TableDataset, feature_names: Sequence[str]
+    tables: Tables, dataset: TableDataset, feature_names: Sequence[str], labels: np.ndarray
 ) -> tuple[np.ndarray | None, list[int], list[str]]:
     """The stored split, the columns that are left to become features, and notes."""
     nodes, wanted = tables.nodes, set(feature_names)
@@ -162,7 +163,18 @@ def _split(
     kept = {nodes.column(name, "dataset.keep") for name in dataset.keep}
     free = [index for index in tables.others if index not in ignored]
     candidates = [i for i in free if i not in kept and nodes.names[i] not in wanted]
-    splits, columns, notes = read_split(nodes, candidates, dataset.split)
+    by_time = dataset.time_split
+    splits, columns, notes = read_split(nodes, candidates, "none" if by_time else dataset.split)
+    if by_time:
+        index = nodes.column(by_time.column, "split.column")
+        if index not in (tables.id_column, *tables.others):
+            raise GnnrunError(f"{by_time.column} is the label. Name a time in split.column.")
+        splits, periods = split_by_time(
+            nodes, index, labels != UNLABELLED, by_time, dataset.decimal
+        )
+        notes += periods
+        if index not in kept:  # Every later node lies beyond the times that the model learns from.
+            columns.append(index)
     notes += [f"{name}: ignored" for name in dataset.ignore]
     return splits, [index for index in free if index not in columns], notes
 

@@ -80,6 +80,8 @@ def fit_features(
             feature = Feature(encoders.fit_number(amounts[index]) | written_as, amounts[index])
         if index in kept and feature.encoder["kind"] == "id":
             feature = _fit_cells(columns[index], "category", scale)
+        if dataset.time_split and index == nodes.column(dataset.time_split.column, "split.column"):
+            feature.encoder["is_time"] = feature.is_date = True
         feature.encoder, feature.is_kept = {"name": name, **feature.encoder}, index in kept
         features.append(feature)
     return features, decimal
@@ -198,6 +200,7 @@ def reuse_features(
                 f"In {nodes.path}, column {nodes.names[index]} must hold {expected}, as it did in "
                 "training. Correct the column, or empty it."
             )
+    dated |= {index for index, encoder in used.items() if encoder.get("is_time")}
     return [Feature(encoder, values[index], index in dated) for index, encoder in used.items()]
 
 
