@@ -19,9 +19,10 @@ from gnnrun.results.records import Progress, Run
 from gnnrun.training import devices, metrics, workload
 from gnnrun.training.distributed import Team
 from gnnrun.training.learners.base import Learner
-from gnnrun.training.loop import monitored_metrics, require_finite
+from gnnrun.training.loop import require_finite
 from gnnrun.training.objectives.base import Objective
 from gnnrun.training.predictor import Predictor
+from gnnrun.training.stopping import monitored_metrics
 
 PICTURED_NODES = 1500
 CHOSEN = "on the chosen weights"

@@ -15,6 +15,7 @@ TEXT_KEYS = {
     *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
     "dataset.separator",
     "dataset.label_separator",
+    "split.column",
     *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
 }
 COLUMN_LIST_KEYS = ("ignore", "keep", "categorical", "sets", "vectors", "unlabelled")

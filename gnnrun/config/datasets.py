@@ -6,7 +6,11 @@ from typing import Any, Literal
 
 from gnnrun.config.metrics import Task
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
+from gnnrun.config.splits import TimeSplit
 from gnnrun.errors import GnnrunError
+
+# Marks a field that is no setting. `validation.link_dataset` copies it from another group.
+LINKED = {"linked": True}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,7 @@ class OwnDataset(Dataset):
 
     scale: bool = True
     task: Task | Literal["auto"] = "auto"
+    positions: bool | Literal["hashed"] = True
 
     @property
     def scales_features(self) -> bool:
@@ -100,7 +105,7 @@ class TableDataset(OwnDataset):
     keep: list[str] = field(default_factory=list)
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
-    positions: bool = True
+    time_split: TimeSplit | None = field(default=None, metadata=LINKED)
     label_separator: str | None = None
 
     def __post_init__(self) -> None:

@@ -24,7 +24,7 @@ def publish(
     say(console)
     for benchmark in benchmarks:
         for entry in benchmark.entries:
-            if benchmark.is_search and entry.rank == 1:
+            if benchmark.is_ranking and entry.rank == 1:
                 say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
 
     table_files = [

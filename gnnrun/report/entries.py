@@ -115,7 +115,7 @@ class Benchmark:
 
     label: str
     entries: list[Entry]
-    is_search: bool  # Whether a model appears with several settings.
+    is_ranking: bool  # Whether a model appears with several settings, as in a search or a grid.
     asked_metric: str | None = None
 
     @property
@@ -152,9 +152,9 @@ def arrange(results: Sequence[Result], metric: str | None = None) -> list[Benchm
         groups = _by_benchmark(on_dataset, column_keys)
         labels = naming.column_names([own[0] for own in groups], column_keys)
         for label, own in zip(labels, groups, strict=True):
-            is_search = _has_several_settings(own, name_of)
-            entries = _entries(_by_experiment(own, is_search), name_of, row_keys)
-            benchmarks.append(Benchmark(label, entries, is_search, metric))
+            is_ranking = _has_several_settings(own, name_of)
+            entries = _entries(_by_experiment(own, is_ranking), name_of, row_keys)
+            benchmarks.append(Benchmark(label, entries, is_ranking, metric))
     for benchmark in benchmarks:
         if metric is not None and not (metric in METRICS and benchmark.has(metric)):
             stored = ", ".join(filter(benchmark.has, TASK_METRICS[benchmark.task]))
@@ -233,7 +233,7 @@ def _sharing_a_label(entries: Sequence[Entry]) -> list[list[Entry]]:
     return [own for own in group(entries, lambda entry: entry.label).values() if len(own) > 1]
 
 
-def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Result]]:
+def _by_experiment(results: Sequence[Result], is_ranking: bool) -> list[list[Result]]:
     """Group the jobs that share a row. A comparison or a paper's table keeps two names for the
     same experiment apart, as each was asked for. A ranking merges them."""
 
@@ -241,7 +241,7 @@ def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Resu
         paper_row = result.cell.row if result.cell else None
         return str([result.model, paper_row, _method(result)])
 
-    if not is_search or all(result.cell for result in results):
+    if not is_ranking or all(result.cell for result in results):
         return list(group(results, by_name).values())
     return _with_rounded_reruns(list(group(results, _method).values()))
 

@@ -32,7 +32,7 @@ def build_table(benchmarks: Sequence[Benchmark]) -> Table:
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     if all(entry.first.cell for entry in entries):
         table = _paper_table(benchmarks)
-    elif any(benchmark.is_search for benchmark in benchmarks):
+    elif any(benchmark.is_ranking for benchmark in benchmarks):
         table = _ranking(benchmarks)
     else:
         table = _comparison(benchmarks)

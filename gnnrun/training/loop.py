@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.config.schema import Config
 from gnnrun.config.training import PlateauSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.ops.sparse import to_device
@@ -27,7 +26,7 @@ from gnnrun.training.inference import Inference
 from gnnrun.training.objectives.base import Objective
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
-from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping
+from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping, monitored_metrics
 
 
 class Trainer:
@@ -169,14 +168,6 @@ class Trainer:
             self.plateau, self.stopping = Plateau(**state["plateau"]), Stopping(**state["stopping"])
             self.best_weights, self.best_epoch = state["best"]
             self.history, self.seconds = state["history"], state["seconds"]
-
-
-def monitored_metrics(config: Config) -> set[str]:
-    """The validation scores that steer training."""
-    metrics = Rule.of(config.stopping).metrics
-    if isinstance(config.scheduler, PlateauSettings):
-        metrics.add(config.scheduler.monitor)
-    return metrics
 
 
 def require_finite(scores: dict[str, float], when: str) -> None:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from gnnrun.config.metrics import as_gain
+from gnnrun.config.schema import Config
 from gnnrun.config.training import (
     GatStopping,
     KipfStopping,
     MonitoredStopping,
     Option,
     Patience,
+    PlateauSettings,
     ShchurStopping,
 )
 
@@ -74,3 +76,11 @@ class Stopping:
             self.stopped = len(self.recent) > rule.window and loss > fmean(self.recent[1:])
             self.recent = [*self.recent[-rule.window :], loss]
         return bool(rule.select) and gained.issuperset(rule.select)
+
+
+def monitored_metrics(config: Config) -> set[str]:
+    """The validation scores that steer training."""
+    metrics = Rule.of(config.stopping).metrics
+    if isinstance(config.scheduler, PlateauSettings):
+        metrics.add(config.scheduler.monitor)
+    return metrics

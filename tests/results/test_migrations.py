@@ -19,6 +19,8 @@ FORMAT_1 = ["format-1", "format-1-awkward", "format-1-arrays"]
 def is_part_of(old, new):
     if isinstance(old, dict):
         return all(key in new and is_part_of(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_part_of, old, new))
     return old == new
 
 

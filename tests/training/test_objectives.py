@@ -137,7 +137,7 @@ def test_test_labels_change_no_threshold_calibration_or_scale(label, nodes, cli)
         ("stopping.monitor=val_acc", ("acc", "val_acc", True)),
         ("stopping.monitor=val_loss calibrate=false", ("ap", "val_loss", False)),
         ("metric=auc stopping.monitor=val_f1", ("auc", "val_f1", True)),
-        ("experiment=tutorial/gcn_raw_cora", ("ap", "val_loss", False)),
+        ("experiment=tutorial/gcn_raw_cora split=ratio", ("ap", "val_loss", False)),
     ],
 )
 def test_what_is_monitored_and_shown(words, expected, nodes, cli):

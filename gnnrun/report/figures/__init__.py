@@ -12,7 +12,7 @@ MOST_MATRICES = 4
 def featured(benchmark: Benchmark) -> list[Entry]:
     """The best entries, up to one for each colour, in the order in which the table has them."""
     best = by_rank(benchmark.scored)[: len(COLOURS)]
-    if benchmark.is_search:
+    if benchmark.is_ranking:
         return best
     return [entry for entry in benchmark.scored if entry in best]
 
@@ -24,7 +24,7 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
         for entry in featured(benchmark)
     ]
     yield scores.means(benchmark, series)
-    if benchmark.is_search:
+    if benchmark.is_ranking:
         keys = dict.fromkeys(key for entry in benchmark.entries for key in entry.settings)
         yield from (scores.against_setting(benchmark, key) for key in keys if key != "folder")
     yield from curves.learning_curves(benchmark, series)
@@ -44,6 +44,6 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
 
 
 def _name(entry: Entry, benchmark: Benchmark) -> str:
-    if benchmark.is_search and entry.rank:
+    if benchmark.is_ranking and entry.rank:
         return f"#{entry.rank} {entry.name}"
     return short(entry.label)

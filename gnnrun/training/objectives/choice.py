@@ -9,11 +9,11 @@ from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.errors import GnnrunError
-from gnnrun.training.loop import monitored_metrics
 from gnnrun.training.objectives.base import Objective
 from gnnrun.training.objectives.classification import Classification
 from gnnrun.training.objectives.multilabel import Multilabel
 from gnnrun.training.objectives.regression import Regression
+from gnnrun.training.stopping import monitored_metrics
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "classification": Classification,
