@@ -1,4 +1,4 @@
-"""Node classification with graph neural networks: `gnnrun.run("model=gcn", "dataset=cora")`."""
+"""Node prediction with graph neural networks: `gnnrun.run("model=gcn", "dataset=cora")`."""
 
 from gnnrun.api import run
 from gnnrun.errors import GnnrunError

@@ -13,7 +13,7 @@ from gnnrun.machine import tune_process
 from gnnrun.version import __version__
 
 HELP = """\
-gnnrun: node classification with graph neural networks
+gnnrun: node prediction with graph neural networks
 
 Train
   gnnrun                                          a generated graph; needs no network
