@@ -1,8 +1,8 @@
 """Node classification with graph neural networks: `gnnrun.run("model=gcn", "dataset=cora")`."""
 
-from gnnrun.api import run
+from gnnrun.api.result import Result, load
+from gnnrun.api.training import run
 from gnnrun.errors import GnnrunError
-from gnnrun.results.records import Result
 from gnnrun.version import __version__
 
-__all__ = ["GnnrunError", "Result", "__version__", "run"]
+__all__ = ["GnnrunError", "Result", "__version__", "load", "run"]

@@ -18,6 +18,8 @@ TEXT_KEYS = {
 }
 COLUMN_LIST_KEYS = ("ignore", "keep", "categorical", "sets", "vectors", "unlabelled")
 TEXT_LIST_KEYS = tuple(f"dataset.{key}" for key in COLUMN_LIST_KEYS)
+# An item in quotes may hold commas.
+LIST_ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")\s*(?=,|$)|[^,]+""")
 HONOURED_HYDRA_KEYS = re.compile(r"hydra[./](run|sweep|sweeper|launcher|searchpath)\b")
 # Hydra's own spellings get our ready configs, without which Optuna would minimise the score.
 ALIASES = {
@@ -56,6 +58,12 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
     return quoted
 
 
+def quote_exactly(text: str) -> str:
+    """A value that stands for `text` itself, even if that is `null` or holds quotes or `${`."""
+    escaped = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    return QuotedString(escaped, Quote.single).with_quotes()
+
+
 def for_hydra(overrides: Sequence[str], groups: Collection[str]) -> list[str]:
     """Have Hydra accept every key, so that our own validation can name the nearest right one."""
     forced = []
@@ -81,7 +89,8 @@ def _lists_several(key: str, value: str) -> bool:
 
 
 def _quote_list(value: str) -> str:
-    items = [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
+    inner = value.removeprefix("[").removesuffix("]")
+    items = [item.strip() for item in LIST_ITEM.findall(inner)]
     quoted = ",".join(_quote(item) for item in items if item)
     return f"[{quoted}]"
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from gnnrun.compose.composer import Composed, Composer
+from gnnrun.config.datasets import SETTLED_BY_NETWORK, NetworkxDataset
 from gnnrun.config.schema import Config
 from gnnrun.config.training import NeighborSettings
 from gnnrun.config.validation import parse_config, to_settings
@@ -36,6 +37,7 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     try:
         config = parse_config(composed.settings, composed.typed)
         _require_use_for(composed.typed, config)
+        _refuse_table_settings(composed.typed, config)
     except GnnrunError as error:
         if not in_sweep:
             raise
@@ -44,7 +46,7 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     if not config.model.trains and not in_sweep:  # In a sweep they are for the other models.
         _refuse_training_settings(composed.typed, job.model)
 
-    if job.dataset in ("csv", "npz", "pyg"):
+    if job.dataset in ("csv", "networkx", "npz", "pyg"):
         job.dataset = config.dataset.name
     if job.model == "pyg":
         job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
@@ -74,6 +76,15 @@ def _refuse_training_settings(keys: Collection[str], model: str) -> None:
         is_for_training = key.partition(".")[0] in TRAINING_GROUPS
         if is_for_training and key not in ("trainer.threads", "stopping.monitor"):
             raise GnnrunError(f"model={model} does not train, so {key} has no effect. Remove it.")
+
+
+def _refuse_table_settings(keys: Collection[str], config: Config) -> None:
+    for name in SETTLED_BY_NETWORK if isinstance(config.dataset, NetworkxDataset) else ():
+        if f"dataset.{name}" in keys:
+            raise GnnrunError(
+                f"dataset.{name} is for tables, and the file of dataset=networkx settles that by "
+                "itself. Remove it."
+            )
 
 
 def _require_use_for(keys: Collection[str], config: Config) -> None:

@@ -98,3 +98,22 @@ class TableDataset(OwnDataset):
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
     positions: bool = True
+
+
+NETWORK_SUFFIXES = (".graphml", ".gml", ".gexf")
+# The table settings that a graph file settles by itself.
+SETTLED_BY_NETWORK = (
+    *("nodes", "edges", "id", "source", "target"),
+    *("separator", "encoding", "drop_dangling"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkxDataset(TableDataset):
+    """A graph file, which stands for both tables."""
+
+    path: Path
+
+    @staticmethod
+    def is_network(path: Path) -> bool:
+        return path.name.lower().removesuffix(".gz").endswith(NETWORK_SUFFIXES)

@@ -9,6 +9,7 @@ from gnnrun.config.datasets import (
     DemoDataset,
     HostedDataset,
     LinqsDataset,
+    NetworkxDataset,
     NpzDataset,
     OgbDataset,
     PlanetoidDataset,
@@ -95,6 +96,7 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "npz": NpzDataset,
         "pyg": PygDataset,
         "csv": TableDataset,
+        "networkx": NetworkxDataset,
     },
     "model": MODELS,
     "split": {

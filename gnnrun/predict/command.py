@@ -1,6 +1,6 @@
 """`gnnrun predict`: every seed's model on every node, averaged."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from rich.console import Console
 
+from gnnrun.config.datasets import NetworkxDataset
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import UNLABELLED
 from gnnrun.data.shift import find_shifts
@@ -38,21 +39,9 @@ DATA_KEYS = [
 
 
 def predict(folder: Path, settings: Mapping[str, str], trusted: bool, console: Console) -> None:
-    def paths(*keys: str) -> dict[str, Path]:
-        return {key: Path(settings[key]).expanduser() for key in keys if key in settings}
-
-    files, outputs = paths(*GRAPH_KEYS, *ADDITION_KEYS), paths(*output.SUFFIXES)
-    own_keys = (*outputs, *ADDITION_KEYS, "allow_shift")
-    changes = {key: value for key, value in settings.items() if key not in own_keys}
-    result = _stored_result(folder)
-    reopen(result, folder, trusted)
-    config = config_of(result, {"device": "auto", **changes})
-    _check_request(result, config, files, outputs)
-    require_same_code(config, folder)
-    for note in device_notes(config.device):
-        say(console, f"device=auto: {note}", "yellow")
+    result, config, files, outputs = _open_request(folder, settings, trusted, console)
     source = " ".join(sha256(path) for path in files.values())
-    name = "-".join(["predictions", *(path.stem for path in files.values())])
+    name = "-".join(["predictions", *(path.stem for path in dict.fromkeys(files.values()))])
     outputs.setdefault("out", free_name(folder / f"{name}.csv", source))
 
     target = _target(folder, result, config, files)
@@ -81,20 +70,48 @@ def predict(folder: Path, settings: Mapping[str, str], trusted: bool, console: C
         say(console, score)
 
 
-def _stored_result(folder: Path) -> Result:
-    jobs = folders.find_jobs([folder])
-    if folder not in jobs:
-        raise GnnrunError(
-            f"{folder} holds its experiments in subfolders. Name one, such as {jobs[0]}."
-        )
-    result = folders.read_result(folder)
-    if not result.runs and result.failures:
-        raise GnnrunError(f"{folder} has no model, as it failed: {result.failures[0].message}")
-    if not result.runs:
-        raise GnnrunError(
-            f"{folder} has no finished run. Finish it with: {folders.resume_command(folder)}"
-        )
-    return result
+def predict_parts(
+    folder: Path,
+    settings: Mapping[str, str],
+    allow_shift: Sequence[str] | None,
+    trusted: bool,
+    console: Console,
+) -> list[output.Part]:
+    """The table that `predict` would write, in memory."""
+    result, config, files, _ = _open_request(folder, settings, trusted, console)
+    target = _target(folder, result, config, files)
+    for note in [*target.notes, *_shift_notes(target, config, allow_shift)]:
+        say(console, note, "yellow")
+    with TemporaryDirectory() as scratch:
+        chances, roles = _run_seeds(folder, result, config, target, {}, Path(scratch, "all"))
+        parts = list(output.prediction_parts(target, chances, roles))
+        if score := _score_new(folder, result, config, target, chances, Path(scratch, "new")):
+            say(console, score)
+    return parts
+
+
+def _open_request(
+    folder: Path, settings: Mapping[str, str], trusted: bool, console: Console
+) -> tuple[Result, Config, dict[str, Path], dict[str, Path]]:
+    """The run, its config with these settings, the files to read, and the files to write."""
+
+    def paths(*keys: str) -> dict[str, Path]:
+        return {key: Path(settings[key]).expanduser() for key in keys if key in settings}
+
+    result = folders.read_finished(folder)
+    reopen(result, folder, trusted)
+    if "dataset.path" in settings and isinstance(config_of(result, {}).dataset, NetworkxDataset):
+        both_tables = dict.fromkeys(("dataset.nodes", "dataset.edges"), settings["dataset.path"])
+        settings = {**both_tables, **settings}
+    files, outputs = paths(*GRAPH_KEYS, *ADDITION_KEYS), paths(*output.SUFFIXES)
+    own_keys = (*outputs, *ADDITION_KEYS, "allow_shift")
+    changes = {key: value for key, value in settings.items() if key not in own_keys}
+    config = config_of(result, {"device": "auto", **changes})
+    _check_request(result, config, files, outputs)
+    require_same_code(config, folder)
+    for note in device_notes(config.device):
+        say(console, f"device=auto: {note}", "yellow")
+    return result, config, files, outputs
 
 
 def _check_request(
@@ -134,7 +151,9 @@ def _target(folder: Path, result: Result, config: Config, files: Mapping[str, Pa
     return graphs.grown_graph(folder, result, stored, config, additions)
 
 
-def _shift_notes(target: Target, config: Config, allow_shift: str | None) -> list[str]:
+def _shift_notes(
+    target: Target, config: Config, allow_shift: str | Sequence[str] | None
+) -> list[str]:
     """Stop at a large shift that the user has not allowed, and describe the others."""
     if target.trained_profile is None or not config.model.trains:
         if allow_shift is not None:
@@ -143,7 +162,9 @@ def _shift_notes(target: Target, config: Config, allow_shift: str | None) -> lis
             )
         return []
     columns, allowed = list(target.trained_profile), set()
-    for name in filter(None, (allow_shift or "").strip("[]").split(",")):
+    if isinstance(allow_shift, str):
+        allow_shift = allow_shift.strip("[]").split(",")
+    for name in filter(None, allow_shift or ()):
         if not (places := matching(name.strip(), columns)):
             raise GnnrunError(f"allow_shift: no column {name} is tested. {suggest(name, columns)}")
         allowed |= {columns[place] for place in places}

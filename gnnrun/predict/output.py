@@ -46,8 +46,14 @@ def write_predictions(
     path: Path, target: Target, chances: Chances, roles: np.ndarray, source: str
 ) -> set[str]:
     """Returns the texts that had to be escaped."""
+    escaped = _write_table(path, prediction_parts(target, chances, roles))
+    note_written(path, source)
+    return escaped
+
+
+def prediction_parts(target: Target, chances: Chances, roles: np.ndarray) -> Iterator[Part]:
     graph, known = target.graph, target.label_texts
-    parts = (
+    return (
         {
             "id": graph.node_ids[nodes],
             "predicted": np.array(graph.classes, object)[values.argmax(axis=1)],
@@ -58,9 +64,6 @@ def write_predictions(
         }
         for nodes, values in chances
     )
-    escaped = _write_table(path, parts)
-    note_written(path, source)
-    return escaped
 
 
 def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:

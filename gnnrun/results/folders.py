@@ -24,6 +24,7 @@ JOB = "job.json"
 RESULT = "result.json"
 SWEEP = "sweep.json"
 CODEBOOK = "encoding.json"
+GIVEN = "given-{}.parquet"  # A table that Python gave from memory, by its role.
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -153,6 +154,21 @@ def read_result(folder: Path) -> Result:
         return assemble_result(folder, read_job(folder), [])
     result = _read_record(folder / RESULT, Result, f"Rebuild it with: {resume_command(folder)}")
     result.folder = str(folder)
+    return result
+
+
+def read_finished(folder: Path) -> Result:
+    """The result of the one job in `folder`, which must have finished a seed."""
+    jobs = find_jobs([folder])
+    if folder not in jobs:
+        raise GnnrunError(
+            f"{folder} holds its experiments in subfolders. Name one, such as {jobs[0]}."
+        )
+    result = read_result(folder)
+    if not result.runs and result.failures:
+        raise GnnrunError(f"{folder} has no model, as it failed: {result.failures[0].message}")
+    if not result.runs:
+        raise GnnrunError(f"{folder} has no finished run. Finish it with: {resume_command(folder)}")
     return result
 
 

@@ -12,6 +12,7 @@ from gnnrun.config.validation import parse_config, parse_group
 from gnnrun.errors import GnnrunError
 from gnnrun.machine import default_folder
 from gnnrun.named_classes import require_trust
+from gnnrun.results.folders import GIVEN
 from gnnrun.results.records import Job
 
 
@@ -37,9 +38,12 @@ def _use_local_folder(job: Job, kind: str) -> None:
 
 
 def _find_files_beside(job: Job, folder: Path) -> None:
-    """Replace each missing file of the dataset by one of the same name in the job's folder."""
+    """Replace each missing file of the dataset by one of the same name in the job's folder. A
+    table that was saved there is always preferred, as another run may now have its old path."""
     for key, path in vars(parse_group("dataset", job.config)).items():
-        if isinstance(path, Path) and not path.exists() and (folder / path.name).exists():
+        if not isinstance(path, Path) or not (folder / path.name).exists():
+            continue
+        if not path.exists() or path.name == GIVEN.format(key):
             job.config["dataset"][key] = str(folder.absolute() / path.name)
 
 

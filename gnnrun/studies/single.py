@@ -1,21 +1,21 @@
 """One job in a folder of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from gnnrun.compose.composer import Composer
 from gnnrun.compose.planning import plan_job
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
+from gnnrun.execution import locks
 from gnnrun.execution.runner import Runner
 from gnnrun.execution.workspace import Destination, new_folder, resumed_folder
-from gnnrun.files import atomic_writer
 from gnnrun.results import folders
 from gnnrun.results.records import Job, Result
 from gnnrun.results.reopening import reopen
+
+Writer = Callable[[Path], None]
 
 
 def plan_single(composer: Composer, overrides: Sequence[str]) -> tuple[Job, Destination]:
@@ -25,16 +25,39 @@ def plan_single(composer: Composer, overrides: Sequence[str]) -> tuple[Job, Dest
     return plan_job(composed, composer.catalog.own_folders), destination
 
 
-def start_single(
-    job: Job, destination: Destination, runner: Runner, arrays: dict[str, Any] | None = None
-) -> Result:
-    """A graph's `arrays` are saved in the run's folder, under the name that `dataset.path` has."""
-    if arrays is None:
-        runner.prepare(job)  # Bad data is reported before any folder is made.
+def start_single(job: Job, destination: Destination, runner: Runner) -> Result:
+    runner.prepare(job)  # Bad data is reported before any folder is made.
     with new_folder(destination, runner.display) as folder:
-        if arrays is not None:
-            _keep_graph(arrays, folder, job)
         folders.write_job(folder, job)
+        return runner.run({folder: job})[0]
+
+
+def start_with_data(
+    job: Job, destination: Destination, runner: Runner, writers: Mapping[str, Writer]
+) -> Result:
+    """Run a job on data that is only in memory. For each dataset setting in `writers`, the file
+    that it names is written into the run's folder.
+
+    The data is checked there, as the cache knows a graph by the place of its files, and would
+    read them again if they moved. If it is bad, all that was made is removed.
+    """
+    new_parents = [parent for parent in destination.folder.parents if not parent.exists()]
+    is_new = destination.is_default or not destination.folder.exists()
+    folder = folders.claim(destination.folder, numbered=destination.is_default)
+    with ExitStack() as undo:
+        for made in reversed([folder, *new_parents] if is_new else []):
+            undo.callback(_remove_if_empty, made)
+        with locks.locked(folder):
+            folders.require_unused(folder)
+            undo.callback((folder / locks.LOCK).unlink, missing_ok=True)
+            for key, write in writers.items():
+                path = _place_in(folder, job, key)
+                undo.callback(path.unlink, missing_ok=True)
+                write(path)
+            runner.prepare(job)
+            folders.write_job(folder, job)
+            undo.pop_all()
+    with resumed_folder(folder, runner.display):
         return runner.run({folder: job})[0]
 
 
@@ -45,11 +68,19 @@ def resume_single(folder: Path, trusted: bool, runner: Runner) -> Result:
         return runner.run({folder: job})[0]
 
 
-def _keep_graph(arrays: dict[str, Any], folder: Path, job: Job) -> None:
-    path = folder.absolute() / Path(job.config["dataset"]["path"]).name
-    with atomic_writer(path) as file:
-        np.savez(file, **arrays)
-    job.config["dataset"]["path"] = str(path)
+def _place_in(folder: Path, job: Job, key: str) -> Path:
+    """Point the job's dataset setting `key` to a file of the same name in `folder`."""
+    path = folder.absolute() / Path(job.config["dataset"][key]).name
+    if path.exists():
+        raise GnnrunError(f"{folder} has a file that a run would replace. Choose another folder.")
+    job.config["dataset"][key] = str(path)
+    setting = f"dataset.{key}"
     job.overrides = [
-        f"dataset.path={path}" if key_of(each) == "dataset.path" else each for each in job.overrides
+        f"{setting}={path}" if key_of(each) == setting else each for each in job.overrides
     ]
+    return path
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):  # Another run may have begun to use a parent.
+        folder.rmdir()

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import itertools
 import re
@@ -15,14 +16,15 @@ from typing import Any
 import duckdb
 import webencodings
 
-from gnnrun.config.datasets import TableDataset
+from gnnrun.config.datasets import NetworkxDataset, TableDataset
+from gnnrun.data.tables.frames import cell_sql, read_descriptions, write_frame
 from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare
 from gnnrun.errors import GnnrunError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 OTHER_FORMATS = {
     "JSON": ".json .jsonl .ndjson",
-    "graph-exchange": ".graphml .gml .gexf .net .dot .gv .xml",
+    "graph-exchange": ".net .dot .gv .xml",
     "NumPy, PyTorch or pickle": ".npy .npz .pt .pth .pkl .pickle .gpickle",
     "compressed": ".zip .7z .bz2 .xz .zst .tar .tgz .rar",
     "binary data": ".feather .arrow .orc .avro .h5 .hdf5 .mat .rds .rdata .dta .sav .db .sqlite",
@@ -56,8 +58,12 @@ def open_sheet(
     """`role` is nodes or edges. A Parquet file comes back with its names already set."""
     path: Path = getattr(dataset, role)
     copy = scratch / role  # DuckDB would read brackets in a user's path as a pattern.
-    _require_table(path)
+    is_network = isinstance(dataset, NetworkxDataset) and dataset.is_network(path)
+    if not is_network:
+        _require_table(path)
     try:
+        if is_network:
+            return _open_parquet(db, path, role, _network_table(path, role, dataset, scratch))
         if path.suffix.lower() in (".parquet", ".pq"):
             copy.write_bytes(path.read_bytes())
             return _open_parquet(db, path, role, copy)
@@ -87,6 +93,11 @@ def format_of(path: Path) -> str:
 
 
 def _require_table(path: Path) -> None:
+    if NetworkxDataset.is_network(path):
+        raise GnnrunError(
+            f"{path} is a graph file, a format that is not supported as a table. Read it with "
+            "dataset=networkx dataset.path=FILE dataset.label=ATTRIBUTE."
+        )
     for name, suffixes in OTHER_FORMATS.items():
         if format_of(path) in suffixes.split():
             raise GnnrunError(
@@ -136,16 +147,24 @@ def _workbook_text(path: Path, role: str) -> str:
     return text.getvalue()
 
 
+def _network_table(path: Path, role: str, dataset: TableDataset, scratch: Path) -> Path:
+    """A Parquet file of the graph's nodes or edges. One parsing of the graph makes both."""
+    from gnnrun.data.tables.networks import read_network, to_frames  # Loads NetworkX.
+
+    folder = scratch / hashlib.sha256(bytes(path)).hexdigest()
+    if not folder.exists():
+        graph = read_network(path, format_of(path), dataset.label)
+        for name, frame in to_frames(graph, dataset.undirected).items():
+            write_frame(frame, folder / name)
+    return folder / role
+
+
 def _open_parquet(db: duckdb.DuckDBPyConnection, path: Path, role: str, copy: Path) -> Sheet:
     source = db.read_parquet(str(copy))
-    cells = []
-    for index, kind in enumerate(source.types):
-        text = f"CAST(#{index + 1} AS VARCHAR)"
-        # Whole numbers become floats, and gaps NaN, in a column with gaps that pandas wrote.
-        is_float = str(kind) in ("FLOAT", "DOUBLE")
-        cells.append(f"regexp_replace(nullif({text}, 'nan'), '[.]0$', '')" if is_float else text)
+    cells = [cell_sql(place, kind) for place, kind in enumerate(source.types)]
     sheet = _store(db, path, role, source, cells)
-    sheet.names, sheet.has_header = source.columns, True
+    exact_names = [column["name"] for column in read_descriptions(db, str(copy))]
+    sheet.names, sheet.has_header = exact_names or source.columns, True
     return sheet
 
 
