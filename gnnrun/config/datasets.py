@@ -117,3 +117,22 @@ class TableDataset(OwnDataset):
     @property
     def label_names(self) -> list[str]:
         return [self.label] if isinstance(self.label, str) else self.label
+
+
+NETWORK_SUFFIXES = (".graphml", ".gml", ".gexf")
+# The table settings that a graph file settles by itself.
+SETTLED_BY_NETWORK = (
+    *("nodes", "edges", "id", "source", "target"),
+    *("separator", "encoding", "drop_dangling"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkxDataset(TableDataset):
+    """A graph file, which stands for both tables."""
+
+    path: Path
+
+    @staticmethod
+    def is_network(path: Path) -> bool:
+        return path.name.lower().removesuffix(".gz").endswith(NETWORK_SUFFIXES)

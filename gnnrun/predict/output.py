@@ -46,11 +46,17 @@ def write_predictions(
     path: Path, target: Target, estimates: Estimates, roles: np.ndarray, source: str
 ) -> set[str]:
     """Returns the texts that had to be escaped."""
+    escaped = _write_table(path, prediction_parts(target, estimates, roles))
+    note_written(path, source)
+    return escaped
+
+
+def prediction_parts(target: Target, estimates: Estimates, roles: np.ndarray) -> Iterator[Part]:
     graph, objective = target.graph, estimates.objective
     known = objective.as_cells(graph.truth, graph.labels != UNLABELLED)
     if target.other_classes is not None and target.other_classes.any():
         known = known + target.other_classes
-    parts = (
+    return (
         {
             "id": graph.node_ids[nodes],
             **objective.columns(values, estimates.fitted),
@@ -59,9 +65,6 @@ def write_predictions(
         }
         for nodes, values in estimates
     )
-    escaped = _write_table(path, parts)
-    note_written(path, source)
-    return escaped
 
 
 def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
