@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.config.models import EnsembleSettings
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit, draw_split
@@ -23,6 +24,7 @@ from gnnrun.training.loop import require_finite
 from gnnrun.training.objectives.base import Objective
 from gnnrun.training.predictor import Predictor
 from gnnrun.training.stopping import monitored_metrics
+from gnnrun.training.terms import Terms
 
 PICTURED_NODES = 1500
 CHOSEN = "on the chosen weights"
@@ -66,20 +68,22 @@ def run_seed(
     threads: int,
     report: Callable[[Progress], None],
     team: Team,
+    terms: Terms,
 ) -> Run | None:
     """Returns None in a process that does not lead its team."""
     started = time.perf_counter()
+    deadline = terms.begin()
     split = checked_split(config, graph, folder.seed)
     with running(config, device, threads) as place:
         devices.reseed(place, folder.seed)
         predictor = Predictor(config, graph, split, place)
-        fit = predictor.learner.fit(folder, team, report)
+        fit = predictor.learner.fit(folder, team, report, deadline)
         if not team.leads:
             return None
         run = Run(
             seed=folder.seed,
             **asdict(fit),
-            **_final_scores(predictor, graph),
+            **_final_scores(predictor, graph, folder, terms.is_tested),
             split=split.fingerprint,
             split_sizes=(len(split.train), len(split.val), len(split.test)),
             device=torch.cuda.get_device_name(place) if place.type == "cuda" else place.type,
@@ -93,7 +97,9 @@ def run_seed(
     return run
 
 
-def _final_scores(predictor: Predictor, graph: Graph) -> dict[str, Any]:
+def _final_scores(
+    predictor: Predictor, graph: Graph, folder: SeedFolder, is_tested: bool
+) -> dict[str, Any]:
     """The only place where test labels are read, once everything has been fitted."""
     objective, split = predictor.objective, predictor.split
     val_outputs, test_outputs = predictor.val_and_test_outputs()
@@ -104,12 +110,18 @@ def _final_scores(predictor: Predictor, graph: Graph) -> dict[str, Any]:
         scores |= _scores("val", objective, val_outputs, predicted, graph.truth[split.val])
     if objective.calibrates:
         objective.fitted |= objective.fit_validation(val_outputs, graph.truth[split.val])
+    if not is_tested:
+        require_finite(scores, CHOSEN)
+        folder.write_estimates(objective.estimates(val_outputs, objective.fitted))
+        return {**scores, "fitted": objective.fitted}
 
     truth = graph.truth[split.test]
     predicted = objective.predict(test_outputs, objective.fitted)
     scores |= _scores("test", objective, test_outputs, predicted, truth)
     require_finite(scores, CHOSEN)
     details = objective.details(test_outputs, truth, split.test)
+    if isinstance(predictor.config.model, EnsembleSettings):  # It has no seeds to give a spread.
+        details["test_margin"] = objective.margin(test_outputs, truth)
     return {**scores, **details, "baseline": objective.baseline(truth), "fitted": objective.fitted}
 
 

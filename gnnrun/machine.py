@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import time
 
 import platformdirs
 import psutil
@@ -56,3 +57,8 @@ def require_memory(needed: float, what: str, remedy: str, available: int | None 
             f"{what} needs at least {needed / 1e9:,.1f} GB of memory, and "
             f"{available / 1e9:,.1f} GB is available. {remedy}"
         )
+
+
+def now() -> float:
+    """Seconds on a clock that all of a command's processes share."""
+    return time.time()

@@ -68,8 +68,9 @@ def load(folder: str | os.PathLike[str], *, trust_code: bool = False) -> Result:
     and does so only with `trust_code=True`.
     """
     from gnnrun.results.folders import read_finished
+    from gnnrun.results.winner import winner_of
 
     if not isinstance(folder, str | os.PathLike):
         raise GnnrunError(f"load takes the path of a run's folder, not a {type(folder).__name__}.")
     with python_errors({}):
-        return Result.of(read_finished(Path(folder).expanduser()), trust_code, {})
+        return Result.of(read_finished(winner_of(Path(folder).expanduser())), trust_code, {})

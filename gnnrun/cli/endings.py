@@ -1,8 +1,10 @@
 """What a command that trains prints when it ends, and its exit status."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from gnnrun.config.keys import key_of
 from gnnrun.report.build import publish
 from gnnrun.report.console import open_console, say
 from gnnrun.report.summary import print_summary
@@ -18,9 +20,28 @@ def show_run(result: Result | None) -> int:
     if result.runs:
         print_summary(console, result)
         say(console, f"Results: {result.folder}")
+        if result.config["dataset"]["reader"] in ("csv", "npz", "networkx"):
+            words = [
+                each
+                for each in result.overrides
+                if key_of(each).startswith(("dataset", "split", "metric"))
+            ]
+            say(
+                console,
+                f"To look for a better model: {shlex.join(['gnnrun', 'auto', *words])}",
+                "dim",
+            )
     if result.runs and not result.complete:
         failed = f"{len(result.seeds) - len(result.runs)} of {len(result.seeds)} runs"
         say(console, f"{failed} failed, and these scores leave them out.", "red")
+    return 0 if result.complete else 1
+
+
+def show_auto(result: Result) -> int:
+    if result.runs:
+        console = open_console()
+        publish([result], Path(result.folder), console)
+        say(console, f"To apply it: gnnrun predict {shlex.quote(result.folder)}")
     return 0 if result.complete else 1
 
 

@@ -87,7 +87,9 @@ def _refuse_training_settings(keys: Collection[str], model: str) -> None:
     for key in keys:
         is_for_training = key.partition(".")[0] in TRAINING_GROUPS
         if is_for_training and key not in ("trainer.threads", "stopping.monitor"):
-            raise GnnrunError(f"model={model} does not train, so {key} has no effect. Remove it.")
+            raise GnnrunError(
+                f"model={model} does not train a network, so {key} has no effect. Remove it."
+            )
 
 
 def _refuse_table_settings(keys: Collection[str], config: Config) -> None:

@@ -1,7 +1,9 @@
 """The settings of each model family. Its layers are in the module of the same name in `models/`."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta
 
 from gnnrun.config.ranges import Count, Depth, NonNegative, Normalisation, Positive, Rate, Share
 from gnnrun.errors import GnnrunError
@@ -14,7 +16,8 @@ class ModelSettings:
     """What planning must know about a model, without building it."""
 
     name: str
-    trains: ClassVar[bool] = True
+    trains: ClassVar[bool] = True  # Whether it is a network, which the training loop fits.
+    reads_features: ClassVar[bool] = True
 
     @property
     def hops(self) -> int:
@@ -32,6 +35,11 @@ class ModelSettings:
     @property
     def tests_with_val_labels(self) -> bool:
         return False
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether it cannot predict on a graph without any."""
+        return not self.trains
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +176,7 @@ class GcniiSettings(ModelSettings):
 @dataclass(frozen=True, kw_only=True)
 class LabelPropSettings(ModelSettings):
     trains: ClassVar[bool] = False
+    reads_features: ClassVar[bool] = False
     steps: Depth
     alpha: Share
     normalize: Normalisation
@@ -198,9 +207,50 @@ class PygSettings(ModelSettings):
         return False
 
 
+@dataclass(frozen=True, kw_only=True)
+class TreesSettings(ModelSettings):
+    trains: ClassVar[bool] = False
+    aggregates: bool
+    label_features: bool
+    rounds: Count
+    patience: Count
+    learning_rate: Positive
+    leaves: Annotated[int, Meta(ge=2, le=100_000, description="a whole number from 2 to 100,000")]
+    min_leaf: Count
+    feature_share: Annotated[float, Meta(gt=0, le=1, description="a number above 0, up to 1")]
+
+    @property
+    def hops(self) -> int:
+        return 3 if self.label_features else 2 * self.aggregates
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.label_features
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleSettings(ModelSettings):
+    """The final model of `gnnrun auto`."""
+
+    trains: ClassVar[bool] = False
+    members: list[str]  # Subfolders of its own folder, each of which holds a job of one seed.
+    weights: list[float]
+    reach: int  # The most hops that a member takes.
+    spreads_labels: bool
+
+    @property
+    def hops(self) -> int:
+        return self.reach
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.spreads_labels
+
+
 MODELS: dict[str, type] = {
     "appnp": AppnpSettings,
     "cheb": ChebSettings,
+    "ensemble": EnsembleSettings,
     "gat": GatSettings,
     "gcn": GcnSettings,
     "gcnii": GcniiSettings,
@@ -209,5 +259,6 @@ MODELS: dict[str, type] = {
     "pyg": PygSettings,
     "sage": SageSettings,
     "sgc": DecoupledSettings,
+    "trees": TreesSettings,
     "unimp": UnimpSettings,
 }

@@ -78,8 +78,8 @@ class Config(Session):
 
     @property
     def spreads_labels(self) -> bool:
-        """Whether its predictions come from spreading known labels over the whole graph."""
-        return not self.model.trains or self.postprocess.name != "none"
+        """Whether its predictions come from spreading known labels over the graph."""
+        return self.model.needs_labels or self.postprocess.name != "none"
 
 
 # For each group, the schema that its `name` (a dataset's `reader`) selects.

@@ -10,6 +10,7 @@ from gnnrun.errors import GnnrunError
 @dataclass(frozen=True, kw_only=True)
 class Split:
     name: str
+    of_seed: Whole | None = None  # Every run then takes the split that this seed would have.
 
 
 @dataclass(frozen=True, kw_only=True)

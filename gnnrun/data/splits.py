@@ -44,6 +44,7 @@ def draw_split(graph: Graph, split: Split, seed: int) -> NodeSplit:
             f"This split goes by class, and the task is {graph.task}. Use split=auto, or "
             "split=ratio without split.stratified."
         )
+    seed = seed if split.of_seed is None else split.of_seed
     split = _resolve(graph, split)
     if isinstance(split, StoredSplit):
         parts = _stored(graph, split, seed)
@@ -79,6 +80,13 @@ def never_tested(graph: Graph) -> np.ndarray:
 
 
 def describe_split(graph: Graph, split: Split) -> str:
+    if split.of_seed is None:
+        return _describe(graph, split)
+    description = _describe(graph, split).replace(", one per run", "")
+    return description if description == "public" else f"{description}, as for seed {split.of_seed}"
+
+
+def _describe(graph: Graph, split: Split) -> str:
     split = _resolve(graph, split)
     if isinstance(split, StoredSplit):
         if graph.splits is None or len(graph.splits) == 1:

@@ -13,6 +13,7 @@ from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, explain
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Failure, Progress, Run
+from gnnrun.training.terms import Terms
 
 if TYPE_CHECKING:
     from gnnrun.training.distributed import Team
@@ -33,6 +34,7 @@ class Assignment:
     threads: int
     likely_bytes: int
     devices: list[str]
+    terms: Terms
 
 
 def perform(
@@ -70,6 +72,7 @@ def perform(
             assignment.threads,
             report_sometimes,
             team or Team(),
+            assignment.terms,
         )
     except Exception as error:  # One seed's fault, or one in a user's model, spares the others.
         return Failure(assignment.folder.seed, explain(error) or _trace(error))

@@ -89,6 +89,12 @@ class Pool:
         self._idle.clear()
         self._busy.clear()
 
+    def stop_busy(self) -> None:
+        """After an interruption, so that no worker still writes."""
+        for worker in self._busy:
+            worker.stop()
+        self._busy = {}
+
     def _running(self) -> list[Assignment]:
         return [assignment for assignment, _ in self._busy.values()]
 

@@ -22,7 +22,7 @@ def follow_started_jobs(jobs: Mapping[Path, Job]) -> None:
     started = {data_settings(job): folder for folder, job in jobs.items() if job.data}
     for folder, job in jobs.items():
         if job.data is None and (earlier := started.get(data_settings(job))):
-            _read_alike(job, folder, jobs[earlier], earlier)
+            read_alike(job, folder, jobs[earlier], earlier)
 
 
 def follow_earlier_trial(job: Job, folder: Path) -> None:
@@ -35,7 +35,7 @@ def follow_earlier_trial(job: Job, folder: Path) -> None:
                 job.config |= {group: earlier.config[group] for group in alike}
                 _score_alike(job, earlier)
                 if len(alike) == len(DATA_GROUPS):
-                    _read_alike(job, folder, earlier, path.parent)
+                    read_alike(job, folder, earlier, path.parent)
                 return
 
 
@@ -52,7 +52,7 @@ def _typed_alike(first: Job, second: Job, group: str) -> bool:
     return all(key_of(override).partition(".")[0] != group for override in differing)
 
 
-def _read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:
+def read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:
     if codebook := folders.read_codebook(earlier_folder, earlier):
         if checksum := codebook.get("positions"):
             table = read_positions(earlier_folder, checksum)

@@ -25,6 +25,7 @@ from gnnrun.results import folders
 from gnnrun.results.model_code import keep_code
 from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result
 from gnnrun.results.reopening import config_of, require_same_data
+from gnnrun.training.terms import Terms
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Runner:
         self.changes = dict(changes or {})
         self.graphs = GraphKeeper()
         self.pool = Pool()
+        self.terms = Terms()
 
     def __enter__(self) -> Self:
         return self
@@ -128,17 +130,22 @@ class Runner:
 
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
-        if graph.positions is not None:
-            keep_positions(graph.positions, graph.codebook["positions"], folder, _siblings(folder))
-        if graph.codebook:  # Before the job, which would say that the data has been read.
-            folders.write_record(folder / folders.CODEBOOK, graph.codebook)
+        keep_reading(graph, folder)  # Before the job, which would say that the data has been read.
         folders.write_job(folder, job)
         size = likely_bytes(config, graph)
         if graph.generated:
             label += " (generated data)"
         return [
             Assignment(
-                label, config, seed, graph.fingerprint, graph.codebook, job.threads, size, devices
+                label,
+                config,
+                seed,
+                graph.fingerprint,
+                graph.codebook,
+                job.threads,
+                size,
+                devices,
+                self.terms,
             )
             for seed in unfinished
         ]
@@ -169,6 +176,14 @@ def require_device(jobs: Mapping[str, Job]) -> None:
         available_devices(devices.pop())
 
 
+def keep_reading(graph: Graph, folder: Path) -> None:
+    """Store what it takes to read the graph again in the same way."""
+    if graph.positions is not None:
+        keep_positions(graph.positions, graph.codebook["positions"], folder, _siblings(folder))
+    if graph.codebook:
+        folders.write_record(folder / folders.CODEBOOK, graph.codebook)
+
+
 def _record_scoring(job: Job, config: Config) -> None:
     """Store what `auto` came to, so that the job keeps it."""
     settled = to_settings(config)
@@ -192,6 +207,7 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
             edges=graph.adjacency.nnz,
             features=graph.num_features,
             task=graph.task,
+            structural=graph.positions is not None,
             classes=graph.classes,
             split=describe_split(graph, config.split),
             encoded=bool(graph.codebook),

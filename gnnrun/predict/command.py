@@ -157,7 +157,7 @@ def _shift_notes(
     target: Target, config: Config, allow_shift: str | Sequence[str] | None
 ) -> list[str]:
     """Stop at a large shift that the user has not allowed, and describe the others."""
-    if target.trained_profile is None or not config.model.trains:
+    if target.trained_profile is None or not config.model.reads_features:
         if allow_shift is not None:
             raise GnnrunError(
                 "allow_shift has no effect, as no new features are tested. Remove it."

@@ -60,8 +60,8 @@ class Estimates:
 
 def _outputs(predictor: Predictor, chunks: list[np.ndarray]) -> Iterator[Tensor]:
     config, split = predictor.config, predictor.split
-    # Spreading labels takes the whole graph at once, so it is done once for all the chunks.
-    is_whole = config.spreads_labels
+    # Only a network can take part of the graph. Anything else is run once for all the chunks.
+    is_whole = config.spreads_labels or not config.model.trains
     for nodes in [np.concatenate(chunks)] if is_whole else chunks:
         outputs = predictor.outputs(nodes, predictor.shown_at_test)
         is_val = np.isin(nodes, split.val)

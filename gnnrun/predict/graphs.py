@@ -87,7 +87,7 @@ def other_graph(folder: Path, result: Result, stored: Config, config: Config) ->
         )
     marks = codebook.get("landmarks", [])
     if (
-        config.model.trains
+        config.model.reads_features
         and structural.share_found(marks, graph.adjacency, graph.node_ids) < RELATED
     ):
         raise GnnrunError(

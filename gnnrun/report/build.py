@@ -6,10 +6,11 @@ from pathlib import Path
 from rich.console import Console
 
 from gnnrun.outputs import write_beside
-from gnnrun.report import formats
+from gnnrun.report import auto, formats
 from gnnrun.report.console import say
 from gnnrun.report.entries import arrange
 from gnnrun.report.tables import build_table
+from gnnrun.results.folders import AUTO, read_auto
 from gnnrun.results.records import Result
 
 FILES = ("table.md", "table.csv", "table.tex", "report.html")
@@ -20,7 +21,15 @@ def publish(
 ) -> None:
     benchmarks = arrange(results, metric)
     table = build_table(benchmarks)
+    home = Path(results[0].folder)
+    is_auto = len(results) == 1 and results[0].runs and (home / AUTO).exists()
+    plan = read_auto(home) if is_auto else None
+    if plan is not None:
+        formats.print_table(console, auto.leaderboard(plan))
+        table.notes = auto.findings(results[0], plan)
     formats.print_table(console, table)
+    if plan is not None:
+        say(console, f"To train the best single model: {auto.best_command(plan)}")
     say(console)
     for benchmark in benchmarks:
         for entry in benchmark.entries:
@@ -34,7 +43,7 @@ def publish(
     ]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
-    page = write_page(table, benchmarks, folder)
+    page = write_page(table, benchmarks, folder, plan)
     table_names = [path.name for path in table_files]
     say(console, f"Report: {page} (beside {', '.join(table_names)} and figures)")
     written = {*table_names, page.name}

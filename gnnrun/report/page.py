@@ -11,15 +11,20 @@ import jinja2
 import matplotlib
 
 from gnnrun.outputs import write_beside
-from gnnrun.report import figures
+from gnnrun.report import auto, figures
 from gnnrun.report.entries import Benchmark
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
+from gnnrun.report.figures.progress import score_against_time
 from gnnrun.report.tables import Table
+from gnnrun.results.records import AutoPlan
 
 MOST_DRAWN_BENCHMARKS = 8
 
 
-def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> Path:
+def write_page(
+    table: Table, benchmarks: Sequence[Benchmark], folder: Path, plan: AutoPlan | None
+) -> Path:
+    """With the `plan` of a run of `auto`, the page also shows its candidates."""
     scored = [benchmark for benchmark in benchmarks if benchmark.scored]
     drawn = scored[:MOST_DRAWN_BENCHMARKS]
     featured = [entry for benchmark in drawn for entry in figures.featured(benchmark)]
@@ -34,6 +39,8 @@ def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> P
             colours = dict(zip(order, COLOURS, strict=False))
             stem = folder / "figures" / f"{number}-{_slug(benchmark.label)}"
             images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
+            if plan is not None:
+                images.insert(0, _save(score_against_time(plan), stem))
             hidden = len(benchmark.scored) - len(own)
             sections.append(
                 {"benchmark": benchmark, "images": images, "shown": len(own), "hidden": hidden}
@@ -42,7 +49,11 @@ def write_page(table: Table, benchmarks: Sequence[Benchmark], folder: Path) -> P
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     html = page.render(
-        table=table, benchmarks=benchmarks, sections=sections, undrawn=len(scored) - len(drawn)
+        tables=[table] if plan is None else [table, auto.leaderboard(plan)],
+        best_command=plan and auto.best_command(plan),
+        benchmarks=benchmarks,
+        sections=sections,
+        undrawn=len(scored) - len(drawn),
     )
     return write_beside(folder / "report.html", html)
 

@@ -33,7 +33,9 @@ def _print_heading(console: Console, result: Result) -> None:
     smoothed = POSTPROCESSING.get(result.config["postprocess"]["name"], "")
     say(console, f"{result.model}{smoothed} on {dataset_name(result)}", "bold")
     say(console, f"Split: {result.data.split} ({split_sizes(*runs[0].split_sizes)} nodes)")
-    if runs[0].epochs:
+    if runs[0].epochs and not runs[0].parameters:
+        say(console, f"Trained: {fmean(run.epochs for run in runs):.0f} rounds of boosting")
+    elif runs[0].epochs:
         epochs = fmean(run.epochs for run in runs)
         best = fmean(run.best_epoch for run in runs)
         per_epoch = 1000 * fmean(run.epoch_seconds for run in runs)

@@ -61,7 +61,8 @@ def spread_meaning(runs: Sequence[Run]) -> str:
 def command(result: Result) -> str:
     """The command that gives this result again."""
     folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
-    return shlex.join(["gnnrun", *folders, *result.overrides, *_former_default(result)])
+    program = ["gnnrun", "auto"] if result.model == "auto" else ["gnnrun"]
+    return shlex.join([*program, *folders, *result.overrides, *_former_default(result)])
 
 
 def _former_default(result: Result) -> list[str]:

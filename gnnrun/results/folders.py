@@ -14,9 +14,9 @@ import numpy as np
 import yaml
 
 from gnnrun.errors import GnnrunError
-from gnnrun.files import write_atomically
+from gnnrun.files import atomic_writer, write_atomically
 from gnnrun.results import migrations
-from gnnrun.results.records import FORMAT, Epoch, Failure, Job, Result, Run, Sweep
+from gnnrun.results.records import FORMAT, AutoPlan, Epoch, Failure, Job, Result, Run, Sweep
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
@@ -25,6 +25,7 @@ RESULT = "result.json"
 SWEEP = "sweep.json"
 CODEBOOK = "encoding.json"
 GIVEN = "given-{}.parquet"  # A table that Python gave from memory, by its role.
+AUTO, CANDIDATES = "auto.json", "candidates"
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -72,6 +73,14 @@ class SeedFolder:
         """NaN marks an epoch that was not validated. Empty for a model that does not train."""
         return _read_table(self.path / "history.csv")
 
+    def write_estimates(self, estimates: np.ndarray) -> None:
+        """Those of the validation nodes, by which `auto` weighs its candidates."""
+        with atomic_writer(self.path / "validation.npy") as file:
+            np.save(file, estimates)
+
+    def read_estimates(self) -> np.ndarray:
+        return np.load(self.path / "validation.npy")
+
     def write_picture(self, points: np.ndarray, labels: np.ndarray) -> None:
         rows = zip(*points.round(3).T, labels, strict=True)
         _write_table(self.path / "embedding.csv", ("x", "y", "label"), rows)
@@ -95,7 +104,7 @@ def claim(wanted: Path, numbered: bool) -> Path:
 
 
 def require_unused(folder: Path) -> None:
-    if any((folder / name).exists() for name in (JOB, RESULT, SWEEP)):
+    if any((folder / name).exists() for name in (JOB, RESULT, SWEEP, AUTO)):
         raise GnnrunError(
             f"{folder} already holds results, which are never overwritten. Choose another folder, "
             f"or finish that one with: {resume_command(folder)}"
@@ -131,6 +140,10 @@ def read_job(folder: Path) -> Job:
 
 def read_sweep(folder: Path) -> Sweep:
     return _read_record(folder / SWEEP, Sweep, "Its job folders can still be resumed one by one.")
+
+
+def read_auto(folder: Path) -> AutoPlan:
+    return _read_record(folder / AUTO, AutoPlan, "Restore it from a copy, or run auto again.")
 
 
 def read_codebook(folder: Path, job: Job) -> dict[str, Any] | None:
@@ -203,12 +216,23 @@ def find_jobs(roots: Iterable[Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for root in roots:
         folders = {path.parent for name in (JOB, RESULT) for path in root.rglob(name)}
+        candidates = {each for each in folders if _is_candidate(each.resolve())}
+        if candidates and candidates == folders:
+            raise GnnrunError(
+                f"{root} holds only candidates of gnnrun auto, which are never tested. Name the "
+                "folder of the whole run, and finish it with gnnrun resume if need be."
+            )
+        folders -= candidates
         if not folders:
             problem = "holds no gnnrun results" if root.is_dir() else "is not a folder"
             raise GnnrunError(f"{root} {problem}. Give the folder that a run or sweep printed.")
         for folder in sorted(folders, key=_numeric_order):
             found.setdefault(folder.resolve(), folder)
     return list(found.values())
+
+
+def _is_candidate(folder: Path) -> bool:
+    return folder.parent.name == CANDIDATES and (folder.parent.parent / AUTO).exists()
 
 
 def _numeric_order(path: Path) -> list[str]:

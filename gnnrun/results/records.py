@@ -34,7 +34,8 @@ class Run(Struct, kw_only=True):
     val_r2: float | None = None
     val_mae: float | None = None
     val_rmse: float | None = None
-    test_loss: float
+    test_loss: float | None = None  # None for a candidate of `auto`, which is never tested.
+    test_margin: float | None = None  # Half the 95% interval of its metric, over test nodes.
     test_acc: float | None = None
     test_f1: float | None = None
     test_micro_f1: float | None = None
@@ -97,6 +98,7 @@ class DataInfo(Struct, kw_only=True):
     classes: list[str]
     split: str
     task: str = "classification"
+    structural: bool = False  # The nodes have no features of their own.
     encoded: bool = False  # Whether reading recorded all its decisions, for encoding.json.
 
 
@@ -162,3 +164,29 @@ class Sweep(Struct, kw_only=True):
     search: list[str] | None = None  # The overrides that replay a search.
     config_dirs: list[str] = []
     working_dir: str = ""
+
+
+class Candidate(Struct, kw_only=True):
+    """One model that `auto` trained."""
+
+    folder: str
+    words: list[str]  # Its overrides, beyond those of the command.
+    seed: int
+    score: float  # On validation.
+    seconds: float
+    finished_at: float  # In seconds of the budget.
+    uses_graph: bool
+    weight: float = 0  # In the final model.
+
+
+class AutoPlan(Struct, kw_only=True):
+    """What `gnnrun auto` was asked, and how far it has come."""
+
+    format: int
+    base: Job  # It holds the data, the split and the metric that all candidates share.
+    budget: float
+    spent: float = 0
+    candidates: list[Candidate] = []
+    tried: list[str] = []  # Also those that failed or were left out.
+    importances: dict[str, float] = {}  # By column, the validation score lost by shuffling it.
+    notes: list[str] = []

@@ -1,7 +1,8 @@
 """One job in a folder of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from gnnrun.compose.composer import Composer
@@ -25,22 +26,34 @@ def plan_single(composer: Composer, overrides: Sequence[str]) -> tuple[Job, Dest
     return plan_job(composed, composer.catalog.own_folders), destination
 
 
-def start_single(job: Job, destination: Destination, runner: Runner) -> Result:
-    runner.prepare(job)  # Bad data is reported before any folder is made.
-    with new_folder(destination, runner.display) as folder:
-        folders.write_job(folder, job)
+def start_single(
+    job: Job, destination: Destination, runner: Runner, writers: Mapping[str, Writer] | None = None
+) -> Result:
+    record = partial(folders.write_job, job=job)
+    with prepared_folder(job, destination, runner, writers or {}, record) as folder:
         return runner.run({folder: job})[0]
 
 
-def start_with_data(
-    job: Job, destination: Destination, runner: Runner, writers: Mapping[str, Writer]
-) -> Result:
-    """Run a job on data that is only in memory. For each dataset setting in `writers`, the file
-    that it names is written into the run's folder.
+@contextmanager
+def prepared_folder(
+    job: Job,
+    destination: Destination,
+    runner: Runner,
+    writers: Mapping[str, Writer],
+    record: Callable[[Path], None],
+) -> Iterator[Path]:
+    """A new folder, in which `record` has been called, for a job whose data is good.
 
-    The data is checked there, as the cache knows a graph by the place of its files, and would
-    read them again if they moved. If it is bad, all that was made is removed.
+    For data that is only in memory, the file that each dataset setting in `writers` names is
+    written into the folder. It is checked there, as the cache knows a graph by the place of its
+    files, and would read them again if they moved. If it is bad, all that was made is removed.
     """
+    if not writers:
+        runner.prepare(job)
+        with new_folder(destination, runner.display) as folder:
+            record(folder)
+            yield folder
+        return
     new_parents = [parent for parent in destination.folder.parents if not parent.exists()]
     is_new = destination.is_default or not destination.folder.exists()
     folder = folders.claim(destination.folder, numbered=destination.is_default)
@@ -55,10 +68,10 @@ def start_with_data(
                 undo.callback(path.unlink, missing_ok=True)
                 write(path)
             runner.prepare(job)
-            folders.write_job(folder, job)
+            record(folder)
             undo.pop_all()
     with resumed_folder(folder, runner.display):
-        return runner.run({folder: job})[0]
+        yield folder
 
 
 def resume_single(folder: Path, trusted: bool, runner: Runner) -> Result:

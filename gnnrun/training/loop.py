@@ -27,6 +27,7 @@ from gnnrun.training.objectives.base import Objective
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping, monitored_metrics
+from gnnrun.training.terms import has_passed
 
 
 class Trainer:
@@ -58,18 +59,24 @@ class Trainer:
         self.seconds: list[float] = []
 
     def fit(
-        self, seed: int, state_file: Path, report: Callable[[Progress], None]
+        self,
+        seed: int,
+        state_file: Path,
+        report: Callable[[Progress], None],
+        deadline: float = math.inf,
     ) -> Iterator[Epoch]:
         """Yield each epoch's record, going on from `state_file` if it exists, and finish with the
         chosen weights in the model."""
         options = self.config.trainer
         self._restore(state_file)
         saved = time.perf_counter()
-        while len(self.history) < options.epochs and not self.stopping.stopped:
+        is_last = False
+        while len(self.history) < options.epochs and not self.stopping.stopped and not is_last:
             started, epoch = time.perf_counter(), len(self.history) + 1
             reseed(self.device, seed, epoch)
             readings = self._train(seed, epoch, report)
-            if len(self.val) and (epoch % options.eval_every == 0 or epoch == options.epochs):
+            is_last = epoch == options.epochs or has_passed(deadline)
+            if len(self.val) and (epoch % options.eval_every == 0 or is_last):
                 readings |= self._validate()
             record = {"epoch": epoch, "lr": self.optimizer.lr, **read_together(readings)}
             record = self.team.share(record)

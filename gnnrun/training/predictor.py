@@ -4,20 +4,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.config.models import EnsembleSettings
 from gnnrun.config.schema import Config
 from gnnrun.config.training import CorrectAndSmooth, ResidualSettings
 from gnnrun.data.graph import Graph
 from gnnrun.data.splits import NodeSplit
 from gnnrun.ops.sparse import to_device
 from gnnrun.training.learners.base import Learner
+from gnnrun.training.learners.ensemble import Ensemble
 from gnnrun.training.learners.label_prop import LabelPropagation
 from gnnrun.training.learners.network import Network
+from gnnrun.training.learners.trees import Trees
 from gnnrun.training.objectives.base import Fitted
 from gnnrun.training.objectives.choice import OBJECTIVES
 from gnnrun.training.propagation import correct_and_smooth
 from gnnrun.training.residuals import spread_residuals
 
-LEARNERS: dict[str, type[Learner]] = {"label_prop": LabelPropagation}  # The rest are networks.
+LEARNERS: dict[str, type[Learner]] = {"label_prop": LabelPropagation, "trees": Trees}
 
 
 class Predictor:
@@ -39,7 +42,11 @@ class Predictor:
         self.device = device
         self.shown_at_test = known if config.model.tests_with_val_labels else split.train
         self.objective = OBJECTIVES[graph.task](config, self.graph, split, device, fitted or {})
-        self.learner = LEARNERS.get(config.model.name, Network)(self.objective)
+        self.learner: Learner
+        if isinstance(config.model, EnsembleSettings):
+            self.learner = Ensemble(self.objective, Predictor)
+        else:
+            self.learner = LEARNERS.get(config.model.name, Network)(self.objective)
 
     def outputs(self, nodes: np.ndarray, shown: np.ndarray) -> Tensor:
         """Those of sorted `nodes`, on the CPU, for a model that is shown the labels of `shown`."""

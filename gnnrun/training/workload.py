@@ -10,6 +10,7 @@ from gnnrun.sampling.blocks import Batch
 
 WORK_PER_THREAD = 1e8  # Multiply-adds in a forward pass. With less, a second thread gains little.
 MOST_THREADS = 16
+MANY_NODES = 50_000  # With fewer, trees gain little from a second thread.
 REACH = 4  # Roughly how many nodes are computed for each one that is scored.
 PROCESS_BYTES = 5e8
 
@@ -18,8 +19,10 @@ def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
     """Depends on the work and the machine alone, because it can change floating-point sums."""
     if config.trainer.threads != "auto":
         return config.trainer.threads
-    if not config.model.trains:  # Its seeds are all alike, so none need run beside it.
+    if not config.model.reads_features:  # Its seeds are all alike, so none need run beside it.
         return min(cores(), MOST_THREADS)
+    if not config.model.trains:
+        return 1 if graph.num_nodes < MANY_NODES else min(cores(), MOST_THREADS)
     layers, width = _shape(config, graph)
     values = stored_values(graph.features)
     first = values.size * (SPARSE_COST if values.ndim == 1 else 1)

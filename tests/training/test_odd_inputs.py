@@ -58,7 +58,7 @@ def test_odd_graphs_train_with_every_model(changes, cli):
         ),
         ({"edges": [[0, 12]]}, "the graph has 12 nodes"),
         ({"node_features": np.ones((5, 3))}, "5 feature rows, 12 labels"),
-        ({"node_labels": np.linspace(0, 1, 12)}, "continuous"),
+        ({"node_labels": np.full((12, 2), 0.5)}, "not all 0 and 1"),
         (masks([0, 1], [], [6, 7]), "stopping=none stopping.keep=last"),
         (masks([0, 1], [2], [1, 7]), "more than one of"),
     ],

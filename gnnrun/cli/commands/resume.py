@@ -3,7 +3,7 @@
 from argparse import Namespace
 from functools import partial
 
-from gnnrun.cli.endings import show_run, show_sweep
+from gnnrun.cli.endings import show_auto, show_run, show_sweep
 from gnnrun.cli.parsing import folders_and_settings
 from gnnrun.errors import GnnrunError
 from gnnrun.execution.runner import Runner
@@ -16,7 +16,15 @@ from gnnrun.studies.sweeps import resume_sweep
 
 
 def run(arguments: Namespace) -> int:
-    (folder,), changes = folders_and_settings(arguments, PLACEMENT_KEYS, several=False)
+    (folder,), changes = folders_and_settings(arguments, [*PLACEMENT_KEYS, "budget"], several=False)
+    budget = changes.pop("budget", None)
+    if (folder / folders.AUTO).exists():
+        from gnnrun.studies.auto.commands import parse_budget, resume_auto  # Loads torch.
+
+        seconds = None if budget is None else parse_budget(budget)
+        return show_auto(resume_auto(folder, seconds, changes, arguments.trust_code))
+    if budget is not None:
+        raise GnnrunError(f"budget is for gnnrun auto, and {folder} holds no run of it. Remove it.")
     if (folder / folders.SWEEP).exists():
         if is_under_torchrun():
             raise GnnrunError("torchrun shares out one experiment. Name one job's subfolder.")

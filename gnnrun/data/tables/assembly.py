@@ -191,6 +191,10 @@ def _assemble(
     codebook: Codebook,
 ) -> Graph:
     blocks, profile = _encode(features, matrix, codebook)
+    names = [
+        each.encoder["name"] for each in features if each.encoder["kind"] not in encoders.LEFT_OUT
+    ]
+    widths = [[name, block.shape[1]] for name, block in zip([*names, MATRIX], blocks, strict=False)]
     treatment = scaling.matrix_treatment(codebook["matrix"], matrix.shape[1])
     notes = [f"dataset.features: {treatment}"] if matrix.shape[1] else []
     weights = None if edges.weights is None else edges.weights / codebook["weight_unit"]
@@ -202,7 +206,7 @@ def _assemble(
         ids=tables.ids,
         weighted=weights is not None,
         notes=[*notes, *edges.notes],
-        codebook=codebook | {"profile": profile | edges.profile},
+        codebook=codebook | {"profile": profile | edges.profile, "widths": widths},
     )
 
 

@@ -34,8 +34,10 @@ class Learner:
         self.split = objective.split
         self.device = objective.device
 
-    def fit(self, folder: SeedFolder, team: Team, report: Callable[[Progress], None]) -> Fit:
-        """Learn from the split. The team's leader stores in `folder` what `load` needs."""
+    def fit(
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], deadline: float
+    ) -> Fit:
+        """Learn until `deadline` at most. The team's leader stores what `load` needs."""
         return Fit()
 
     def load(self, folder: SeedFolder) -> None:

@@ -39,11 +39,13 @@ class Network(Learner):
         setup = Setup(self.config, self.model, self.graph, self.placed, self.split, weights, team)
         return Trainer(self.objective, self.inference, batches_for(setup), team)
 
-    def fit(self, folder: SeedFolder, team: Team, report: Callable[[Progress], None]) -> Fit:
+    def fit(
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], deadline: float
+    ) -> Fit:
         trainer = self.trainer(team)
         latest: Epoch = {}
         epochs = trainer.fit(
-            folder.seed, folder.state, lambda at: report(at._replace(scores=latest))
+            folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), deadline
         )
         if self.config.logger.name == "tensorboard" and team.leads:
             epochs = _logged_to_tensorboard(epochs, folder)

@@ -4,6 +4,7 @@ A learner gives *outputs*. Those become *estimates*, which are probabilities or 
 averaged over seeds, and those become *predictions*.
 """
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -17,6 +18,7 @@ from gnnrun.data.splits import NodeSplit
 
 Fitted = dict[str, list[float]]  # Stored with each seed.
 FOLDS = 5
+RESAMPLES, RESAMPLED_NODES = 200, 2000
 FEWEST_TO_FIT = 20  # Validation nodes.
 
 
@@ -64,6 +66,10 @@ class Objective:
     def estimates(self, outputs: Tensor, fitted: Fitted) -> np.ndarray:
         raise NotImplementedError
 
+    def outputs_for(self, estimates: np.ndarray) -> Tensor:
+        """The outputs that give these estimates before any calibration."""
+        raise NotImplementedError
+
     def decide(self, estimates: np.ndarray, fitted: Fitted) -> np.ndarray:
         """Predictions, in the form of `Graph.truth`."""
         raise NotImplementedError
@@ -102,6 +108,20 @@ class Objective:
         return self.scores(self.decide(estimates, fitted), truth) | self.ranking_scores(
             outputs, truth
         )
+
+    def metric_of(self, outputs: Tensor, truth: np.ndarray) -> float | None:
+        """The config's metric, if these nodes define it."""
+        if self.config.metric in ("auc", "ap"):
+            return self.ranking_scores(outputs, truth).get(self.config.metric)
+        return self.scores(self.predict(outputs, self.fitted), truth).get(self.config.metric)
+
+    def margin(self, outputs: Tensor, truth: np.ndarray) -> float | None:
+        """Half the metric's 95% interval, by the bootstrap. A sample stands for many nodes."""
+        size = min(len(truth), RESAMPLED_NODES)
+        samples = np.random.default_rng(0).integers(len(truth), size=(RESAMPLES, size))
+        scores = [self.metric_of(outputs[torch.from_numpy(rows)], truth[rows]) for rows in samples]
+        defined = [score for score in scores if score is not None]
+        return 1.96 * float(np.std(defined)) * math.sqrt(size / len(truth)) if defined else None
 
     def val_predictions(self, outputs: Tensor, quickly: bool = False) -> np.ndarray:
         """Each fold is predicted under what the others fit, so no node is scored on its own fit."""

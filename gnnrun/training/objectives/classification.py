@@ -86,6 +86,9 @@ class Classification(Objective):
             outputs = (outputs + torch.tensor(fitted["shifts"])) * fitted["slope"][0]
         return outputs.softmax(dim=1).numpy()
 
+    def outputs_for(self, estimates: np.ndarray) -> Tensor:
+        return torch.from_numpy(estimates).float().clamp(min=1e-12).log()
+
     def predict(self, outputs: Tensor, fitted: Fitted) -> np.ndarray:
         return super().predict(outputs, fitted) if fitted else predictions(outputs).numpy()
 

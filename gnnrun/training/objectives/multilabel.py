@@ -48,6 +48,9 @@ class Multilabel(Objective):
         slope, shift = fitted.get("line", [1, 0])
         return (slope * outputs + shift).sigmoid().numpy()
 
+    def outputs_for(self, estimates: np.ndarray) -> Tensor:
+        return self.from_mean_goals(torch.from_numpy(estimates).float())
+
     def decide(self, estimates: np.ndarray, fitted: Fitted) -> np.ndarray:
         return estimates >= np.array(fitted.get("thresholds", 0.5))
 

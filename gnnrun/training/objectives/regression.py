@@ -85,6 +85,9 @@ class Regression(Objective):
         (growth,) = fitted.get("growth", [1])
         return origin + unit * growth * np.sinh(squashed.clip(*fitted["range"]))
 
+    def outputs_for(self, estimates: np.ndarray) -> Tensor:
+        return torch.from_numpy(self._scaled(estimates))
+
     def decide(self, estimates: np.ndarray, fitted: Fitted) -> np.ndarray:
         return estimates
 

@@ -1,0 +1,1 @@
+"""`gnnrun auto`: the best model for a graph, within a time budget."""
