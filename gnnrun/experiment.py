@@ -72,12 +72,12 @@ def run_seed(
 ) -> Run | None:
     """Returns None in a process that does not lead its team."""
     started = time.perf_counter()
-    deadline = terms.begin()
+    limit = terms.begin()
     split = checked_split(config, graph, folder.seed)
     with running(config, device, threads) as place:
         devices.reseed(place, folder.seed)
         predictor = Predictor(config, graph, split, place)
-        fit = predictor.learner.fit(folder, team, report, deadline)
+        fit = predictor.learner.fit(folder, team, report, limit)
         if not team.leads:
             return None
         run = Run(

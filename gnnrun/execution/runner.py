@@ -85,10 +85,12 @@ class Runner:
             self.display.notes(job.dataset, [f"{job.model} ignores the edge weights"])
         return config, graph, devices
 
-    def run(self, jobs: Mapping[Path, Job], prefix: str = "") -> list[Result]:
+    def run(
+        self, jobs: Mapping[Path, Job], prefix: str = "", labels: Mapping[Path, str] | None = None
+    ) -> list[Result]:
         states: dict[Path, _OpenJob] = {}
         results = {}
-        labels = _labels(jobs, prefix)
+        labels = labels or _labels(jobs, prefix)
         assignments: list[Assignment] = []
         # Grouped by dataset, so that each process loads a graph once.
         ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))

@@ -36,7 +36,7 @@ def leaderboard(plan: AutoPlan) -> Table:
     for rank, each in enumerate(ranked, start=1):
         if rank <= MOST_ROWS or each.weight:
             weight = f"{each.weight:.0%}" if each.weight else ""
-            cells = str(rank), _name(each), score_text(metric, each.score), weight
+            cells = str(rank), short_name(each.words), score_text(metric, each.score), weight
             rows.append([*map(Text, cells), Text(f"{each.seconds:.1f}")])
     title = with_unit(f"Candidates by validation {METRICS[metric].title}", [metric])
     return Table(title, ["rank", "model", "validation", "weight", "seconds"], 2, rows, [])
@@ -55,10 +55,10 @@ def _ranked(plan: AutoPlan) -> list[Candidate]:
     return sorted(plan.candidates, key=lambda each: -as_gain(score, each.score))
 
 
-def _name(candidate: Candidate) -> str:
+def short_name(overrides: Sequence[str]) -> str:
     """As in gcn layers=10 norm=batch, without the settings that all deep networks share."""
     shared = ("trainer.", "stopping.", "model.head", "model.bias", "model.residual")
-    words = [word for word in candidate.words if not word.startswith(shared)]
+    words = [word for word in overrides if not word.startswith(shared)]
     words = [word for word in words if not word.endswith(("input_dropout=0", "decay=0"))]
     return " ".join(re.sub(r"^(model=|model\.|optimizer\.)", "", word) for word in words)
 

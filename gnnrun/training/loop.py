@@ -27,7 +27,7 @@ from gnnrun.training.objectives.base import Objective
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping, monitored_metrics
-from gnnrun.training.terms import has_passed
+from gnnrun.training.terms import TimeLimit
 
 
 class Trainer:
@@ -63,7 +63,7 @@ class Trainer:
         seed: int,
         state_file: Path,
         report: Callable[[Progress], None],
-        deadline: float = math.inf,
+        limit: TimeLimit | None = None,
     ) -> Iterator[Epoch]:
         """Yield each epoch's record, going on from `state_file` if it exists, and finish with the
         chosen weights in the model."""
@@ -75,7 +75,7 @@ class Trainer:
             started, epoch = time.perf_counter(), len(self.history) + 1
             reseed(self.device, seed, epoch)
             readings = self._train(seed, epoch, report)
-            is_last = epoch == options.epochs or has_passed(deadline)
+            is_last = epoch == options.epochs or (limit is not None and limit.is_up())
             if len(self.val) and (epoch % options.eval_every == 0 or is_last):
                 readings |= self._validate()
             record = {"epoch": epoch, "lr": self.optimizer.lr, **read_together(readings)}

@@ -15,15 +15,25 @@ class Terms:
     seconds: float = math.inf  # The most that one seed may take.
     is_tested: bool = True  # If not, no test label is read, and the validation estimates are kept.
 
-    def begin(self) -> float:
-        """When a seed that begins now has to stop, and keep the best that it has."""
+    def begin(self) -> "TimeLimit":
+        if self.deadline < math.inf and machine.now() >= self.deadline:
+            raise GnnrunError(OUT_OF_TIME)
+        return TimeLimit(self.deadline, self.seconds)
+
+
+class TimeLimit:
+    """Its `seconds` count from the first question, which follows the step that loads kernels."""
+
+    def __init__(self, deadline: float = math.inf, seconds: float = math.inf) -> None:
+        self.deadline = deadline
+        self.seconds = seconds
+
+    def left(self) -> float:
         if self.deadline == self.seconds == math.inf:
             return math.inf
         now = machine.now()
-        if now >= self.deadline:
-            raise GnnrunError(OUT_OF_TIME)
-        return min(self.deadline, now + self.seconds)
+        self.deadline = min(self.deadline, now + self.seconds)
+        return self.deadline - now
 
-
-def has_passed(deadline: float) -> bool:
-    return deadline < math.inf and machine.now() >= deadline
+    def is_up(self) -> bool:
+        return self.left() <= 0

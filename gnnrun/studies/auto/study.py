@@ -18,6 +18,7 @@ from gnnrun.execution.precedents import read_alike
 from gnnrun.execution.runner import Runner, keep_reading
 from gnnrun.experiment import running
 from gnnrun.machine import cores
+from gnnrun.report.auto import short_name
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.folders import SeedFolder
@@ -27,7 +28,7 @@ from gnnrun.studies.auto.candidates import Planner
 from gnnrun.studies.auto.importance import importances
 from gnnrun.studies.auto.portfolio import Portfolio, Recipe, words_of
 from gnnrun.studies.auto.weighing import MOST_MEMBERS, weigh
-from gnnrun.training.terms import OUT_OF_TIME, Terms
+from gnnrun.training.terms import OUT_OF_TIME, Terms, TimeLimit
 from gnnrun.training.workload import MOST_THREADS
 
 FIRST_SHARE, LATER_SHARE = 0.15, 0.5  # Of the budget, the most that one candidate may take.
@@ -105,7 +106,10 @@ class Auto:
                 jobs[folder] = name, planned[1]
         self.runner.terms = Terms(machine.now() + self._time_left(), seconds, is_tested=False)
         try:
-            results = self.runner.run({folder: job for folder, (_, job) in jobs.items()})
+            labels = {folder: short_name(job.overrides) for folder, (_, job) in jobs.items()}
+            results = self.runner.run(
+                {folder: job for folder, (_, job) in jobs.items()}, labels=labels
+            )
             for (name, _), result in zip(jobs.values(), results, strict=True):
                 if result.failures and result.failures[0].message != OUT_OF_TIME:
                     self.plan.tried.append(name)
@@ -181,11 +185,9 @@ class Auto:
     def _explain(self) -> None:
         readers = [each for each in self._ranked() if "model=label_prop" not in each.words]
         if readers and self.graph.positions is None:
-            deadline = self.started + (1 + EXPLAINING_SHARE) * self.plan.budget + 3
+            limit = TimeLimit(self.started + (1 + EXPLAINING_SHARE) * self.plan.budget + 3)
             with running(self.config, self.devices[0], min(cores(), MOST_THREADS)) as device:
                 folder = self.folder / readers[0].folder
-                self.plan.importances = importances(
-                    folder, self.config, self.graph, device, deadline
-                )
+                self.plan.importances = importances(folder, self.config, self.graph, device, limit)
         self.plan.spent = machine.now() - self.started
         folders.write_record(self.folder / folders.AUTO, self.plan)

@@ -19,6 +19,7 @@ from gnnrun.training.inference import Inference
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.loop import Trainer
 from gnnrun.training.objectives.base import Objective
+from gnnrun.training.terms import TimeLimit
 
 
 class Network(Learner):
@@ -40,12 +41,12 @@ class Network(Learner):
         return Trainer(self.objective, self.inference, batches_for(setup), team)
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], deadline: float
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
     ) -> Fit:
         trainer = self.trainer(team)
         latest: Epoch = {}
         epochs = trainer.fit(
-            folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), deadline
+            folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), limit
         )
         if self.config.logger.name == "tensorboard" and team.leads:
             epochs = _logged_to_tensorboard(epochs, folder)

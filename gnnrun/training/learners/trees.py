@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun import machine
 from gnnrun.config.models import TreesSettings
 from gnnrun.data.adjacency import without_self_loops
 from gnnrun.data.graph import spread_rows
@@ -23,7 +22,7 @@ from gnnrun.training import neighbourhoods
 from gnnrun.training.distributed import Team
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.objectives.base import Objective
-from gnnrun.training.terms import has_passed
+from gnnrun.training.terms import TimeLimit
 
 STORED = "trees.json"  # LightGBM's own text, and no pickle.
 MOST_OUTPUTS = 200
@@ -47,18 +46,18 @@ class Trees(Learner):
         self.boosters: list[Any] = []
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], deadline: float
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
     ) -> Fit:
         started = time.perf_counter()
         self.columns = neighbourhoods.choose_columns(
             self.graph.features, self.split.train, self._known
         )
+        _lightgbm()  # It is loaded before the time limit begins.
         goals = self.objective.goals()
         outputs = [goals] if goals.ndim == 1 else list(goals.T)
         for done, own in enumerate(outputs):
-            now = machine.now() if deadline < math.inf else 0
-            own_deadline = now + (deadline - now) / (len(outputs) - done)
-            self.boosters.append(self._grow(own, folder.seed, own_deadline, report))
+            share = TimeLimit(limit.deadline, limit.left() / (len(outputs) - done))
+            self.boosters.append(self._grow(own, folder.seed, share, report))
         texts = [booster.model_to_string() for booster in self.boosters]
         write_record(folder.path / STORED, {"columns": self.columns.tolist(), "boosters": texts})
         rounds = max(
@@ -106,7 +105,7 @@ class Trees(Learner):
         return np.hstack(blocks, dtype=np.float32)
 
     def _grow(
-        self, goals: np.ndarray, seed: int, deadline: float, report: Callable[[Progress], None]
+        self, goals: np.ndarray, seed: int, limit: TimeLimit, report: Callable[[Progress], None]
     ) -> Any:
         lightgbm, settings = _lightgbm(), self.settings
         train, val = (
@@ -117,7 +116,9 @@ class Trees(Learner):
         known = lightgbm.Dataset(self._table[train], goals[train], params=parameters)
         booster = lightgbm.Booster(parameters, known)
         if len(val):
-            booster.add_valid(known.create_valid(self._table[val], goals[val]), "val")
+            booster.add_valid(
+                known.create_valid(self._table[val], goals[val], params=parameters), "val"
+            )
         best_loss, best_round = math.inf, 0
         for round_ in range(1, settings.rounds + 1):
             booster.update()
@@ -125,7 +126,7 @@ class Trees(Learner):
             if loss < best_loss:
                 best_loss, best_round = loss, round_
             report(Progress(round_, settings.rounds, 1, 1))
-            if round_ - best_round >= settings.patience or has_passed(deadline):
+            if round_ - best_round >= settings.patience or limit.is_up():
                 break
         return lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best_round))
 
