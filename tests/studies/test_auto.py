@@ -125,7 +125,11 @@ def test_python_and_a_missing_lightgbm(monkeypatch):
 
 @pytest.mark.parametrize(
     ("word", "message"),
-    [("model=gat", "takes no model"), ("budget=soon", "such as 10m"), ("budget=1", "budget=30")],
+    [
+        ("model=gat", "takes no model"),
+        ("budget=soon", "such as 10m"),
+        ("budget=1", "Go on with about"),
+    ],
 )
 def test_what_auto_refuses(word, message, cli):
     with pytest.raises(GnnrunError, match=message):
