@@ -14,7 +14,8 @@ from uuid import UUID
 import numpy as np
 import pandas
 
-from gnnrun.data.tables.frames import Description, as_cells, connect, read_descriptions
+from gnnrun.data.tables.database import connect
+from gnnrun.data.tables.frames import Description, as_cells, read_descriptions
 from gnnrun.data.tables.sheet import matching
 
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -33,8 +34,11 @@ def as_given(texts: np.ndarray, columns: Sequence[pandas.Series]) -> pandas.Seri
     """For each text, the value in `columns` that reads as it. Empty text is a gap. Text from a
     file without types becomes a whole number or a flag if all such text is one."""
     columns = [column for column in map(_candidates, columns) if len(column)]
-    codes, distinct = pandas.factorize(texts.astype(object))
     cells = np.concatenate([np.empty(0, object), *map(as_cells, columns)])
+    texts = texts.astype(object, copy=False)
+    if np.array_equal(cells, texts):  # Ids usually come back in order, and then need no look-up.
+        return _joined(columns)
+    codes, distinct = pandas.factorize(texts)
     first = np.flatnonzero(~pandas.Index(cells, dtype=object).duplicated())
     found = pandas.Index(cells[first], dtype=object).get_indexer(distinct)
     places = np.append(first, -1)[found]

@@ -14,6 +14,7 @@ from gnnrun.data.graph import UNLABELLED, Codebook, Graph
 from gnnrun.data.load import load_graph
 from gnnrun.data.splits import NodeSplit, draw_split
 from gnnrun.data.tables.assembly import reread_tables
+from gnnrun.data.tables.encoders import LEFT_OUT
 from gnnrun.data.tables.later import Additions, grow, read_replacement
 from gnnrun.data.transforms import prepare
 from gnnrun.errors import GnnrunError
@@ -57,7 +58,7 @@ def grown_graph(
             "with dataset.features."
         )
     trained = _training_graph(folder, result, stored)
-    old = reread_tables(_table_dataset(stored), trained.codebook)
+    old = _as_read(trained, _table_dataset(stored))
     graph, other_classes = grow(old, dataset, additions)
     new = np.arange(old.num_nodes, graph.num_nodes)
     notes = [f"{len(new):,} new nodes", *graph.notes, *_reach(graph, new, trained.codebook)]
@@ -117,6 +118,17 @@ def _training_graph(folder: Path, result: Result, config: Config) -> Graph:
     is_table = isinstance(config.dataset, TableDataset)
     require_same_data(result, graph.fingerprint, graph.classes, tip if is_table else "")
     return graph
+
+
+def _as_read(trained: Graph, dataset: TableDataset) -> Graph:
+    """The training graph before `prepare`. Where preparing it again would come to the same, the
+    prepared one serves, which spares reading its files."""
+    has_features = any(each["kind"] not in LEFT_OUT for each in trained.codebook["columns"])
+    is_whole = not (dataset.labelled_only or dataset.largest_component)
+    hides_weights = trained.weighted and dataset.undirected  # It keeps the larger direction's.
+    if has_features and is_whole and dataset.normalize == "none" and not hides_weights:
+        return trained
+    return reread_tables(dataset, trained.codebook)
 
 
 def _table_dataset(config: Config) -> TableDataset:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.tables.database import connect
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
 from gnnrun.outputs import is_replaceable, note_written
@@ -79,8 +80,7 @@ def write_embeddings(path: Path, graph: Graph, embeddings: np.ndarray) -> None:
 def _write_table(path: Path, parts: Iterable[Part]) -> set[str]:
     suffix, escaped = path.suffix.lower(), set[str]()
     try:
-        with replacing(path) as scratch, TemporaryDirectory() as folder, duckdb.connect() as db:
-            db.execute("SET enable_progress_bar = false")
+        with replacing(path) as scratch, TemporaryDirectory() as folder, connect() as db:
             if suffix == ".xlsx":
                 _write_workbook(scratch, parts)
             elif suffix == ".parquet":

@@ -121,13 +121,21 @@ NAMES = ["a,b", "it's", 'say "hi"', "[x]", "${x}", "null", "back\\", "é = ü", 
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_any_name_works_in_settings(name, cli):
+def test_any_name_works_in_settings(name):
     nodes, edges = example()
     labelled = nodes.set_axis(pandas.Index(["id", name, "size"], tupleize_cols=False), axis=1)
     assert train(labelled, edges, label=name).data.classes == ["cats", "dogs"]
     nodes[name] = ROWS % 7
     result = train(nodes, edges, {"dataset.ignore": [name]})
     assert list(kinds(result)) == ["size"]
+
+
+def test_the_stored_command_runs_again(cli):
+    nodes, edges = example()
+    ignored = ["a, b", "it's [x]"]
+    result = train(
+        nodes.assign(**dict.fromkeys(ignored, ROWS % 7)), edges, {"dataset.ignore": ignored}
+    )
     cli(*result.overrides, "hydra.run.dir=again")
     assert numbers("again") == numbers(result.folder)
 

@@ -12,8 +12,11 @@ from typing import Any
 import duckdb
 import numpy as np
 import pandas
+from duckdb.sqltypes import DuckDBPyType
 from pandas.api import types
 
+from gnnrun.data.tables.database import connect
+from gnnrun.data.tables.sheet import trimmed_sql
 from gnnrun.errors import GnnrunError
 from gnnrun.files import replacing
 
@@ -51,12 +54,6 @@ def write_frame(frame: pandas.DataFrame, path: Path) -> None:
         ) from error
 
 
-def connect() -> duckdb.DuckDBPyConnection:
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
-    db.execute("SET enable_progress_bar = false")
-    return db
-
-
 def read_descriptions(db: duckdb.DuckDBPyConnection, file: str) -> list[Description]:
     """One for each column, or none for a Parquet file that another program wrote."""
     query = "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = ?::BLOB"
@@ -64,20 +61,22 @@ def read_descriptions(db: duckdb.DuckDBPyConnection, file: str) -> list[Descript
     return json.loads(found[0][0]) if found else []
 
 
-def cell_sql(place: int, kind: object) -> str:
-    """SQL for the text of a typed column."""
-    text = f"CAST(#{place + 1} AS VARCHAR)"
-    if str(kind) not in ("FLOAT", "DOUBLE"):
-        return text
-    # Whole numbers become floats, and gaps NaN, in a column with gaps that pandas wrote.
-    return f"regexp_replace(nullif({text}, 'nan'), '[.]0$', '')"
+def cell_sql(place: int, kind: DuckDBPyType) -> str:
+    """SQL for the trimmed text of a typed column, which is NULL for a gap."""
+    value = f"#{place + 1}"
+    text = f"CAST({value} AS VARCHAR)"
+    if kind.id in ("float", "double"):
+        # Whole numbers become floats, and gaps NaN, in a column with gaps that pandas wrote.
+        whole = f"regexp_replace({text}, '[.]0$', '')"
+        return f"if(isnan({value}), NULL, if({value} = trunc({value}), {whole}, {text}))"
+    return text if kind.id.endswith(("int", "integer")) else trimmed_sql(text)
 
 
 def as_cells(column: pandas.Series) -> np.ndarray:
     """The text that the table reader sees for each value, with "" for a gap."""
     with connect() as db:
         table = db.from_df(pandas.DataFrame({"value": storable(column)}))
-        cells = table.select(f"coalesce(trim({cell_sql(0, table.types[0])}), '') AS cell")
+        cells = table.select(f"coalesce({cell_sql(0, table.types[0])}, '') AS cell")
         return cells.fetchnumpy()["cell"]
 
 
@@ -117,7 +116,7 @@ def _from_objects(column: pandas.Series) -> pandas.Series:
     if kind in ("timedelta", "timedelta64"):
         return storable(pandas.to_timedelta(column))
     if _are_vectors(present):
-        return column.where(column.notna(), None)
+        return present.map(np.asarray).reindex(column.index).where(column.notna(), None)
     texts = pandas.Series([as_text(value) for value in present], present.index, "string[python]")
     return texts.reindex(column.index)
 
@@ -125,6 +124,8 @@ def _from_objects(column: pandas.Series) -> pandas.Series:
 def _are_vectors(cells: pandas.Series) -> bool:
     """Whether DuckDB can store them as lists of numbers, which is quicker than as text."""
     first = cells.iloc[0]
+    if isinstance(first, list):
+        return all(type(cell) is list and set(map(type, cell)) == {float} for cell in cells)
     if not isinstance(first, np.ndarray) or first.dtype not in (np.float32, np.float64):
         return False
     return all(

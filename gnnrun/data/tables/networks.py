@@ -20,11 +20,17 @@ def to_frames(graph: networkx.Graph, undirected: bool) -> dict[str, pandas.DataF
     attributes = (own for _, own in graph.nodes(data=True))
     nodes = _table({"id": list(graph)}, attributes, defaults.get("node_default", {}))
 
-    links = list(graph.edges(data=True))
-    if not graph.is_directed() and not undirected:
-        links += [(target, source, own) for source, target, own in links if source != target]
-    ends = {"source": [link[0] for link in links], "target": [link[1] for link in links]}
-    edges = _table(ends, (link[2] for link in links), defaults.get("edge_default", {}))
+    needs_reverse = not graph.is_directed() and not undirected
+    sources, targets, rows = [], [], []  # A tuple for each edge would keep the collector busy.
+    for source, target, own in graph.edges(data=True):
+        sources.append(source)
+        targets.append(target)
+        rows.append(own)
+        if needs_reverse and source != target:
+            sources.append(target)
+            targets.append(source)
+            rows.append(own)
+    edges = _table({"source": sources, "target": targets}, rows, defaults.get("edge_default", {}))
     if "weight" in edges:
         edges["weight"] = edges["weight"].fillna(1)  # As NetworkX's own algorithms have it.
     return {"nodes": nodes, "edges": edges}
@@ -41,14 +47,14 @@ def _table(
         default = defaults.get(name)
         values = [row.get(name, default) for row in rows]
         columns[f"{name}_attribute" if name in keys else name] = values
-    series = {name: pandas.Series(values, dtype=object) for name, values in columns.items()}
-    return pandas.DataFrame(series).apply(_narrowed)
+    return pandas.DataFrame({name: _narrowed(values) for name, values in columns.items()})
 
 
-def _narrowed(column: pandas.Series) -> pandas.Series:
+def _narrowed(values: list[Any]) -> pandas.Series:
     """With the type that its values share. Whole numbers beside gaps stay whole."""
+    column = pandas.Series(values, dtype=object)
     inferred = column.infer_objects()
-    if pandas.api.types.infer_dtype(column) in ("integer", "boolean") and column.hasnans:
+    if inferred.hasnans and pandas.api.types.infer_dtype(column) in ("integer", "boolean"):
         return column.convert_dtypes()
     return inferred
 

@@ -11,14 +11,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import webencodings
 
 from gnnrun.config.datasets import NetworkxDataset, TableDataset
+from gnnrun.data.tables.database import connect
 from gnnrun.data.tables.frames import cell_sql, read_descriptions, write_frame
-from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare
+from gnnrun.data.tables.sheet import HEAD_ROWS, Row, Sheet, bare, trimmed_sql
 from gnnrun.errors import GnnrunError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -41,11 +41,8 @@ CSV_OPTIONS = (
 
 @contextmanager
 def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        settings: Any = {"temp_directory": scratch, "autoinstall_known_extensions": False}
-        with duckdb.connect(config=settings) as db:
-            db.execute("SET enable_progress_bar = false")
-            yield db, Path(scratch)
+    with tempfile.TemporaryDirectory() as scratch, connect(temp_directory=scratch) as db:
+        yield db, Path(scratch)
 
 
 def open_sheet(
@@ -229,7 +226,7 @@ def _open_text(
     source, delimiter = map(duckdb.ConstantExpression, (str(copy), separator))
     shape = f"columns={dict.fromkeys(cells, 'VARCHAR')}, max_line_size={longest}"
     rows = db.sql(f"FROM read_csv({source}, {CSV_OPTIONS}, delim={delimiter}, {shape})")
-    sheet = _store(db, path, role, rows, cells)
+    sheet = _store(db, path, role, rows, [trimmed_sql(cell) for cell in cells])
     sheet.delimiter = separator
     return sheet
 
@@ -241,7 +238,7 @@ def _store(
     source: duckdb.DuckDBPyRelation,
     cells: Sequence[str],
 ) -> Sheet:
-    trimmed = ", ".join(f"nullif(trim({cell}), '') AS c{index}" for index, cell in enumerate(cells))
+    named = ", ".join(f"{cell} AS c{index}" for index, cell in enumerate(cells))
     any_cell = ", ".join(f"c{index}" for index in range(len(cells)))
-    source.select(trimmed).filter(f"coalesce({any_cell}) IS NOT NULL").create(role)
+    source.select(named).filter(f"coalesce({any_cell}) IS NOT NULL").create(role)
     return Sheet(db, role, path, len(cells))

@@ -106,6 +106,10 @@ def bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name)
 
 
+def trimmed_sql(cell: str) -> str:
+    return f"nullif(trim({cell}), '')"
+
+
 def whole_sql(cell: str) -> str:
     """SQL that reads 3.0 as 3. pandas writes it so in a column that has or had gaps."""
     is_whole = f"suffix({cell}, '.0') AND regexp_full_match({cell}, '[0-9]+[.]0')"
