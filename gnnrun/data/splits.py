@@ -11,6 +11,7 @@ from gnnrun.config.splits import (
     RatioSplit,
     Split,
     StoredSplit,
+    TimeSplit,
     TorchSplit,
 )
 from gnnrun.data.copies import find_copies
@@ -35,6 +36,14 @@ class NodeSplit:
 
 
 def draw_split(graph: Graph, split: Split, seed: int) -> NodeSplit:
+    needs_classes = isinstance(split, PerClassSplit | TorchSplit) or getattr(
+        split, "stratified", False
+    )
+    if needs_classes and graph.task != "classification":
+        raise GnnrunError(
+            f"This split goes by class, and the task is {graph.task}. Use split=auto, or "
+            "split=ratio without split.stratified."
+        )
     split = _resolve(graph, split)
     if isinstance(split, StoredSplit):
         parts = _stored(graph, split, seed)
@@ -80,6 +89,8 @@ def describe_split(graph: Graph, split: Split) -> str:
         drawn = (
             "one fixed stratified 60/20/20" if split.fixed else "stratified 60/20/20, one test set"
         )
+        if graph.task != "classification":
+            drawn = drawn.replace("stratified ", "")
         return drawn if graph.originals is None else f"{drawn}, copies together"
     if isinstance(split, PerClassSplit):
         val = f"{split.val} per class" if split.val_per_class else split.val
@@ -96,6 +107,8 @@ def describe_split(graph: Graph, split: Split) -> str:
 
 
 def _resolve(graph: Graph, split: Split) -> Split:
+    if isinstance(split, TimeSplit):  # The reader has stored it as the graph's own.
+        return StoredSplit(name=f"in order of {split.column}", index=0)
     if not isinstance(split, AutoSplit):
         return split
     if graph.splits is not None:

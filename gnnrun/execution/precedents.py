@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gnnrun.config.keys import key_of
+from gnnrun.data.positions import keep_positions, read_positions
 from gnnrun.results import folders
 from gnnrun.results.records import Job
 
@@ -32,9 +33,18 @@ def follow_earlier_trial(job: Job, folder: Path) -> None:
             if job.invalid is None and earlier.data is not None:
                 alike = [group for group in DATA_GROUPS if _typed_alike(job, earlier, group)]
                 job.config |= {group: earlier.config[group] for group in alike}
+                _score_alike(job, earlier)
                 if len(alike) == len(DATA_GROUPS):
                     _read_alike(job, folder, earlier, path.parent)
                 return
+
+
+def _score_alike(job: Job, earlier: Job) -> None:
+    for key in ("metric", "calibrate"):
+        if job.config[key] == "auto":
+            job.config[key] = earlier.config[key]
+    if job.config["stopping"].get("monitor") == "auto":
+        job.config["stopping"]["monitor"] = earlier.config["stopping"].get("monitor", "auto")
 
 
 def _typed_alike(first: Job, second: Job, group: str) -> bool:
@@ -44,5 +54,8 @@ def _typed_alike(first: Job, second: Job, group: str) -> bool:
 
 def _read_alike(job: Job, folder: Path, earlier: Job, earlier_folder: Path) -> None:
     if codebook := folders.read_codebook(earlier_folder, earlier):
+        if checksum := codebook.get("positions"):
+            table = read_positions(earlier_folder, checksum)
+            keep_positions(table, checksum, folder, [earlier_folder])
         folders.write_record(folder / folders.CODEBOOK, codebook)
     job.data = earlier.data

@@ -8,10 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from gnnrun.config.automatic import with_dropout
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
+from gnnrun.config.validation import to_settings
 from gnnrun.data.graph import Graph
 from gnnrun.data.load import GraphKeeper
+from gnnrun.data.positions import keep_positions
 from gnnrun.data.splits import describe_split
 from gnnrun.errors import GnnrunError, MissingData, explain
 from gnnrun.execution.assignments import Assignment, perform
@@ -60,7 +63,8 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes  # Loads torch.
+        from gnnrun.training.devices import available_devices, device_notes  # These load torch.
+        from gnnrun.training.objectives.choice import suited_to
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
@@ -68,7 +72,10 @@ class Runner:
         devices = available_devices(config.device)
         self.display.notes("device=auto", device_notes(config.device))
         codebook = folders.read_codebook(folder, job) if folder else None
-        graph = self.graphs.load(config.dataset, config, codebook)
+        graph = self.graphs.load(config.dataset, config, codebook, folder)
+        job.config["model"] = with_dropout(job.config["model"], graph.task)
+        config = suited_to(config_of(job, self.changes), graph)
+        _record_scoring(job, config)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
@@ -121,6 +128,8 @@ class Runner:
 
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
+        if graph.positions is not None:
+            keep_positions(graph.positions, graph.codebook["positions"], folder, _siblings(folder))
         if graph.codebook:  # Before the job, which would say that the data has been read.
             folders.write_record(folder / folders.CODEBOOK, graph.codebook)
         folders.write_job(folder, job)
@@ -160,6 +169,13 @@ def require_device(jobs: Mapping[str, Job]) -> None:
         available_devices(devices.pop())
 
 
+def _record_scoring(job: Job, config: Config) -> None:
+    """Store what `auto` came to, so that the job keeps it."""
+    settled = to_settings(config)
+    job.config |= {key: settled[key] for key in ("metric", "calibrate", "stopping")}
+    job.metric = config.metric
+
+
 def _attach_data(job: Job, config: Config, graph: Graph) -> None:
     """Record what the job trains on or, if that is recorded, check that nothing has changed."""
     from gnnrun.experiment import checked_split  # These load torch.
@@ -175,10 +191,18 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
             nodes=graph.num_nodes,
             edges=graph.adjacency.nnz,
             features=graph.num_features,
+            task=graph.task,
             classes=graph.classes,
             split=describe_split(graph, config.split),
             encoded=bool(graph.codebook),
         )
+
+
+def _siblings(folder: Path) -> list[Path]:
+    """The folders of the jobs in the same sweep."""
+    if not (folder.parent / folders.SWEEP).exists():
+        return []
+    return [path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}")]
 
 
 def _stored_result(folder: Path) -> Result | None:

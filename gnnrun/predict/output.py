@@ -10,12 +10,12 @@ import duckdb
 import numpy as np
 import pandas
 
-from gnnrun.data.graph import Graph
+from gnnrun.data.graph import UNLABELLED, Graph
 from gnnrun.data.tables.database import connect
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, replacing
 from gnnrun.outputs import is_replaceable, note_written
-from gnnrun.predict.chances import Chances
+from gnnrun.predict.estimates import Estimates
 from gnnrun.predict.graphs import Target
 from gnnrun.report.wording import defuse
 
@@ -44,26 +44,27 @@ def check_destinations(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> N
 
 
 def write_predictions(
-    path: Path, target: Target, chances: Chances, roles: np.ndarray, source: str
+    path: Path, target: Target, estimates: Estimates, roles: np.ndarray, source: str
 ) -> set[str]:
     """Returns the texts that had to be escaped."""
-    escaped = _write_table(path, prediction_parts(target, chances, roles))
+    escaped = _write_table(path, prediction_parts(target, estimates, roles))
     note_written(path, source)
     return escaped
 
 
-def prediction_parts(target: Target, chances: Chances, roles: np.ndarray) -> Iterator[Part]:
-    graph, known = target.graph, target.label_texts
+def prediction_parts(target: Target, estimates: Estimates, roles: np.ndarray) -> Iterator[Part]:
+    graph, objective = target.graph, estimates.objective
+    known = objective.as_cells(graph.truth, graph.labels != UNLABELLED)
+    if target.other_classes is not None and target.other_classes.any():
+        known = known + target.other_classes
     return (
         {
             "id": graph.node_ids[nodes],
-            "predicted": np.array(graph.classes, object)[values.argmax(axis=1)],
-            "confidence": values.max(axis=1),
-            **{f"p_{name}": values[:, index] for index, name in enumerate(graph.classes)},
+            **objective.columns(values, estimates.fitted),
             "label": known[nodes],
             "split": roles[nodes],
         }
-        for nodes, values in chances
+        for nodes, values in estimates
     )
 
 
@@ -166,7 +167,7 @@ def _write_workbook(path: Path, parts: Iterable[Part]) -> None:
 
     def typed(value: object) -> object:
         if not isinstance(value, str) or not value:
-            return None if value == "" else value
+            return None if value == "" or value != value else value  # NaN is a gap too.
         # The format's own way to write a control character.
         cell = WriteOnlyCell(
             sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value)

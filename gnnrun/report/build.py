@@ -15,14 +15,16 @@ from gnnrun.results.records import Result
 FILES = ("table.md", "table.csv", "table.tex", "report.html")
 
 
-def publish(results: Sequence[Result], folder: Path, console: Console) -> None:
-    benchmarks = arrange(results)
+def publish(
+    results: Sequence[Result], folder: Path, console: Console, metric: str | None = None
+) -> None:
+    benchmarks = arrange(results, metric)
     table = build_table(benchmarks)
     formats.print_table(console, table)
     say(console)
     for benchmark in benchmarks:
         for entry in benchmark.entries:
-            if benchmark.is_search and entry.rank == 1:
+            if benchmark.is_ranking and entry.rank == 1:
                 say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
 
     table_files = [

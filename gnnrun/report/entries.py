@@ -13,6 +13,8 @@ from typing import TypeVar
 
 import msgspec
 
+from gnnrun.config.metrics import METRICS, TASK_METRICS
+from gnnrun.errors import GnnrunError
 from gnnrun.report import naming
 from gnnrun.report.wording import command, setting_text, short_number
 from gnnrun.results import identity
@@ -113,7 +115,8 @@ class Benchmark:
 
     label: str
     entries: list[Entry]
-    is_search: bool  # Whether a model appears with several settings.
+    is_ranking: bool  # Whether a model appears with several settings, as in a search or a grid.
+    asked_metric: str | None = None
 
     @property
     def scored(self) -> list[Entry]:
@@ -122,16 +125,24 @@ class Benchmark:
 
     @cached_property
     def metric(self) -> str:
-        """The metric that all entries were selected by, if every run has it. Otherwise accuracy."""
-        chosen = {entry.first.metric for entry in self.scored}
-        if len(chosen) != 1:
-            return "acc"
-        metric = chosen.pop()
-        scores = [getattr(run, f"test_{metric}") for entry in self.scored for run in entry.runs]
-        return "acc" if None in scores else metric
+        """The metric that was asked for, or that all entries were selected by, if every run has
+        it. Otherwise the task's first."""
+        chosen = {self.asked_metric or entry.first.metric for entry in self.scored}
+        if len(chosen) == 1 and self.has(metric := chosen.pop()):
+            return metric
+        return next(filter(self.has, TASK_METRICS[self.task]))
+
+    @property
+    def task(self) -> str:
+        data = (entry.first.data for entry in self.entries if entry.first.data)
+        return next((each.task for each in data), "classification")
+
+    def has(self, metric: str) -> bool:
+        runs = [run for entry in self.scored for run in entry.runs]
+        return all(getattr(run, f"test_{metric}") is not None for run in runs)
 
 
-def arrange(results: Sequence[Result]) -> list[Benchmark]:
+def arrange(results: Sequence[Result], metric: str | None = None) -> list[Benchmark]:
     results = _with_code(results)
     name_of = naming.RowNames(results)
     row_keys = naming.varying_keys(results, lambda key: not identity.defines_benchmark(key))
@@ -141,9 +152,16 @@ def arrange(results: Sequence[Result]) -> list[Benchmark]:
         groups = _by_benchmark(on_dataset, column_keys)
         labels = naming.column_names([own[0] for own in groups], column_keys)
         for label, own in zip(labels, groups, strict=True):
-            is_search = _has_several_settings(own, name_of)
-            entries = _entries(_by_experiment(own, is_search), name_of, row_keys)
-            benchmarks.append(Benchmark(label, entries, is_search))
+            is_ranking = _has_several_settings(own, name_of)
+            entries = _entries(_by_experiment(own, is_ranking), name_of, row_keys)
+            benchmarks.append(Benchmark(label, entries, is_ranking, metric))
+    for benchmark in benchmarks:
+        if metric is not None and not (metric in METRICS and benchmark.has(metric)):
+            stored = ", ".join(filter(benchmark.has, TASK_METRICS[benchmark.task]))
+            raise GnnrunError(
+                f"The runs on {benchmark.label} do not all have metric={metric}. Choose from: "
+                f"{stored}."
+            )
     return benchmarks
 
 
@@ -215,7 +233,7 @@ def _sharing_a_label(entries: Sequence[Entry]) -> list[list[Entry]]:
     return [own for own in group(entries, lambda entry: entry.label).values() if len(own) > 1]
 
 
-def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Result]]:
+def _by_experiment(results: Sequence[Result], is_ranking: bool) -> list[list[Result]]:
     """Group the jobs that share a row. A comparison or a paper's table keeps two names for the
     same experiment apart, as each was asked for. A ranking merges them."""
 
@@ -223,7 +241,7 @@ def _by_experiment(results: Sequence[Result], is_search: bool) -> list[list[Resu
         paper_row = result.cell.row if result.cell else None
         return str([result.model, paper_row, _method(result)])
 
-    if not is_search or all(result.cell for result in results):
+    if not is_ranking or all(result.cell for result in results):
         return list(group(results, by_name).values())
     return _with_rounded_reruns(list(group(results, _method).values()))
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from gnnrun.config.metrics import as_gain
 from gnnrun.config.training import OptimizerSettings, PlateauSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Model
@@ -45,10 +46,10 @@ class Adam:
                 parameter.grad = None
 
     @torch.no_grad()
-    def penalty(self) -> float:
-        """The L2 term whose gradient is the weight decay."""
+    def penalty(self) -> Tensor | float:
+        """The L2 term whose gradient is the weight decay, left on the device."""
         terms = (decay * p.square().sum() for decay, ps in self.groups.items() if decay for p in ps)
-        return float(sum(terms)) / 2
+        return sum(terms) / 2
 
     def state_dict(self) -> dict[str, Any]:
         return {"lr": self.lr, "moments": self.moments}
@@ -86,7 +87,7 @@ class Plateau:
     stalled: int = 0
 
     def next_lr(self, lr: float, scores: dict[str, float], options: PlateauSettings) -> float:
-        value = scores[options.monitor] * (1 if options.monitor == "val_loss" else -1)
+        value = -as_gain(options.monitor, scores[options.monitor])
         if self.best == math.inf or value < self.best - 1e-4 * abs(self.best):
             self.best, self.stalled = value, 0
             return lr

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from gnnrun.config.metrics import as_gain
+from gnnrun.config.schema import Config
 from gnnrun.config.training import (
     GatStopping,
     KipfStopping,
     MonitoredStopping,
     Option,
     Patience,
+    PlateauSettings,
     ShchurStopping,
 )
 
@@ -59,7 +62,7 @@ class Stopping:
         """Take in one validation, and return whether its weights are the ones to keep."""
         gained = set()
         for name in sorted(rule.metrics):
-            value = -scores[name] if "loss" in name else scores[name]
+            value = as_gain(name, scores[name])
             best = self.best.get(name, -math.inf)
             if value > best or (rule.ties_gain and value == best):
                 self.best[name] = value
@@ -73,3 +76,11 @@ class Stopping:
             self.stopped = len(self.recent) > rule.window and loss > fmean(self.recent[1:])
             self.recent = [*self.recent[-rule.window :], loss]
         return bool(rule.select) and gained.issuperset(rule.select)
+
+
+def monitored_metrics(config: Config) -> set[str]:
+    """The validation scores that steer training."""
+    metrics = Rule.of(config.stopping).metrics
+    if isinstance(config.scheduler, PlateauSettings):
+        metrics.add(config.scheduler.monitor)
+    return metrics
