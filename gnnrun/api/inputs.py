@@ -88,8 +88,8 @@ def _holds_the_ends(values: pandas.Series, edges: pandas.DataFrame | None) -> bo
 def coded_columns(nodes: pandas.DataFrame, dataset: TableDataset) -> list[str]:
     """The features that are unordered categoricals of numbers. As cells they would pass for
     amounts."""
-    labels = [dataset.label] if isinstance(dataset.label, str) else dataset.label
-    spoken_for = [*labels, dataset.id, dataset.split, *dataset.ignore, *dataset.categorical]
+    roles = [*dataset.label_names, dataset.id, dataset.split]
+    spoken_for = [*roles, *dataset.ignore, *dataset.categorical]
     names = list(nodes.columns)
     taken = {place for name in spoken_for if name for place in matching(name, names)}
     return [

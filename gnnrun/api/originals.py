@@ -57,11 +57,9 @@ def as_given(texts: np.ndarray, columns: Sequence[pandas.Series]) -> pandas.Seri
 
 
 def _candidates(column: pandas.Series) -> pandas.Series:
-    """The values that may be an id or a class, which a list of tags is not."""
+    """The values that may be an id or a class. Objects are not merged, as 1 equals True."""
     present = column.dropna()
-    if column.dtype == object:
-        return present[[pandas.api.types.is_hashable(value) for value in present]]
-    return present.drop_duplicates()
+    return present if column.dtype == object else present.drop_duplicates()
 
 
 def _joined(columns: Sequence[pandas.Series]) -> pandas.Series:

@@ -50,6 +50,7 @@ def predict_frame(
         result = folders.read_finished(run.folder)
         reopen(result, run.folder, run.trusted)
         dataset = config_of(result, {}).dataset
+        has_classes = result.data is not None and result.data.task == "classification"
         if not isinstance(dataset, TableDataset):
             if given or network is not None:
                 raise GnnrunError(
@@ -57,7 +58,7 @@ def predict_frame(
                     "graph. Train one, or predict without them."
                 )
             parts = _parts(run, settings, allow_shift, quiet)
-            return _as_frame(parts, [], [])
+            return _as_frame(parts, [], [] if has_classes else None)
 
         if dataset.nodes.name == folders.GIVEN.format("nodes"):
             subjects[dataset.nodes] = "the training nodes"
@@ -80,9 +81,10 @@ def predict_frame(
         ids = _column(later, settings.get("dataset.id", trained_id), or_first=True)
         if "nodes" not in tables and "dataset.path" not in settings:
             ids = [*_trained_column(run, dataset, trained_id), *ids]
-        labels = []
-        if isinstance(dataset.label, str):
-            labels = [*_trained_column(run, dataset, dataset.label), *_column(later, dataset.label)]
+        if not has_classes:
+            return _as_frame(parts, ids, None)
+        label = dataset.label_names[0]
+        labels = [*_trained_column(run, dataset, label), *_column(later, label)]
         return _as_frame(parts, ids, labels)
 
 
@@ -159,14 +161,19 @@ def _column(table: inputs.Table | None, name: str, or_first: bool = False) -> li
 
 
 def _as_frame(
-    parts: Sequence[Part], ids: Sequence[pandas.Series], labels: Sequence[pandas.Series]
+    parts: Sequence[Part], ids: Sequence[pandas.Series], labels: Sequence[pandas.Series] | None
 ) -> pandas.DataFrame:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    frame: dict[str, Any] = dict(columns)
-    if columns["id"].dtype.kind in "UO":
-        frame["id"] = as_given(columns["id"], ids)
-    if columns["predicted"].dtype.kind in "UO":  # Numbers that are predicted stay as they are.
-        frame["predicted"] = as_given(columns["predicted"], labels)
-        frame["label"] = as_given(columns["label"], labels)
-    frame["split"] = pandas.Series(columns["split"]).mask(columns["split"] == "")
-    return pandas.DataFrame(frame)
+    """`ids` and `labels` are the columns that the user gave. `labels` is None for a task that
+    predicts something else than one of their values."""
+    originals = {"id": ids, "predicted": labels, "label": labels}
+    columns = {}
+    for name in parts[0]:
+        values = np.concatenate([part[name] for part in parts])
+        given = originals.get(name)
+        if values.dtype.kind not in "UO":
+            columns[name] = values
+        elif given is None:
+            columns[name] = pandas.Series(values).mask(values == "")
+        else:
+            columns[name] = as_given(values, given)
+    return pandas.DataFrame(columns)

@@ -9,7 +9,7 @@ from gnnrun.compose.overrides import COLUMN_KEYS, TEXT_LIST_KEYS, quote_exactly,
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 
-NAME_KEYS = tuple(f"dataset.{key}" for key in COLUMN_KEYS)
+NAME_KEYS = ("split.column", *(f"dataset.{key}" for key in (*COLUMN_KEYS, "label_separator")))
 
 
 class Quoted(str):

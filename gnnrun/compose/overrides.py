@@ -49,7 +49,7 @@ def quote_text(overrides: Sequence[str], sweep: bool = False) -> list[str]:
                 f"{name} would have no effect. Of Hydra's own settings, gnnrun takes hydra.run, "
                 "hydra.sweep, hydra.searchpath, and those of the sweeper and launcher."
             )
-        is_list = name == "dataset.label" and re.fullmatch(r"\[[^\]]*\]", value)
+        is_list = name == "dataset.label" and re.fullmatch(r"\[([^\]]*|'.*')\]", value)
         if is_list or (name in TEXT_LIST_KEYS and value != "null"):
             value = _quote_list(value)
         elif name in text_keys and equals:
@@ -99,7 +99,8 @@ def _quote_list(value: str) -> str:
 
 
 def _unquote_text(match: re.Match[str]) -> str:
-    return f"{match[1]}={match[2]}" if match[1] in TEXT_KEYS else match[0]
+    needs_quotes = match[2] == "null" or match[2].startswith("[")
+    return f"{match[1]}={match[2]}" if match[1] in TEXT_KEYS and not needs_quotes else match[0]
 
 
 def _quote(value: str) -> str:

@@ -132,9 +132,13 @@ def test_any_name_works_in_settings(name):
 
 def test_the_stored_command_runs_again(cli):
     nodes, edges = example()
+    nodes = nodes.rename(columns={"topic": "[topic]"})
     ignored = ["a, b", "it's [x]"]
     result = train(
-        nodes.assign(**dict.fromkeys(ignored, ROWS % 7)), edges, {"dataset.ignore": ignored}
+        nodes.assign(**dict.fromkeys(ignored, ROWS % 7)),
+        edges,
+        {"dataset.ignore": ignored},
+        label="[topic]",
     )
     cli(*result.overrides, "hydra.run.dir=again")
     assert numbers("again") == numbers(result.folder)

@@ -1,5 +1,7 @@
 import pickle
 import re
+import subprocess
+import sys
 from datetime import date, timedelta
 from pathlib import Path
 from uuid import UUID
@@ -58,6 +60,27 @@ def test_classes_come_back_as_they_were_given(kind):
         assert_series_equal(frame["label"], LABELS[kind], check_names=False)
         assert frame["predicted"].dtype == LABELS[kind].dtype
         assert frame["predicted"].isin(LABELS[kind].dropna()).all()
+
+
+@pytest.mark.parametrize(
+    ("columns", "task", "first_label"),
+    [
+        ({"price": ROWS * 1.5 + 0.25}, "regression", 0.25),
+        ({"a, b": ROWS % 2 == 0, 7: (ROWS % 3 == 0).astype(int)}, "multilabel", "a, b;7"),
+        ({"tags": [["x", "y"][: 2 - n % 3] for n in ROWS]}, "multilabel", "x;y"),
+    ],
+)
+def test_other_tasks_predict_what_the_command_writes(columns, task, first_label, cli):
+    nodes, edges = example()
+    nodes = pandas.concat([nodes, pandas.DataFrame(columns)], axis=1)
+    result = train(nodes, edges, label=list(columns))
+    assert result.data.task == task and "test" in result._repr_html_()
+    new_nodes = pandas.DataFrame({"id": [1], "topic": ["cats"], "size": [0.5]})
+    new_nodes.to_csv("n.csv", index=False)
+    frame = gnnrun.load(result.folder).predict(new_nodes=new_nodes)
+    assert frame["label"][0] == first_label and pandas.isna(frame["label"][COUNT])
+    cli("predict", result.folder, "new_nodes=n.csv", "out=p.csv")
+    assert_frame_equal(pandas.read_csv("p.csv"), frame, check_dtype=False)
 
 
 def test_a_benchmark_predicts_numbered_nodes_and_writes_nothing(tmp_path, monkeypatch):
@@ -153,6 +176,20 @@ def test_a_notebook_shows_the_scores_and_users_text_as_text():
     assert "&lt;b&gt;cats&lt;/b&gt; &amp; [red]co" in html and "&lt;i&gt;pets" in html
     assert "<b>" not in html and "<i>" not in html
     assert f"{100 * result.summary['test_acc'].mean:.1f}" in html
+
+
+def test_tables_are_read_where_duckdb_refuses_to_change_its_progress_bar():
+    """It does so in a notebook without ipywidgets, which it knows by IPython's settings."""
+    code = """
+import sys, types
+ipython = types.ModuleType("IPython")
+ipython.get_ipython = lambda: types.SimpleNamespace(config={"IPKernelApp": {}})
+sys.modules |= {"IPython": ipython, "ipywidgets": None}
+from gnnrun.data.tables.database import connect
+print(connect().execute("SELECT current_setting('enable_progress_bar')").fetchall())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == "[(False,)]", done.stderr
 
 
 def test_the_examples_in_the_docs_run():
