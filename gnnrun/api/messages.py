@@ -8,6 +8,7 @@ from pathlib import Path
 from gnnrun.errors import GnnrunError, explain
 
 IN_PYTHON = {
+    "--config-dir": "config_dir=",
     "--trust-code": "trust_code=True",
     "dataset.nodes=FILE and dataset.edges=FILE": "nodes= and edges=",
     "dataset.nodes=FILE dataset.edges=FILE": "nodes= and edges=",

@@ -61,7 +61,7 @@ def predict_frame(
             return _as_frame(parts, [], [] if has_classes else None)
 
         if dataset.nodes.name == folders.GIVEN.format("nodes"):
-            subjects[dataset.nodes] = "the training nodes"
+            subjects[dataset.nodes] = "the training node table"
         tables = {name: inputs.as_table(name, table) for name, table in given.items()}
         if network is not None:
             tables = _network_tables(network, tables, dataset)
@@ -136,13 +136,22 @@ def _flattened(
     flat = dict(tables)
     for prefix in ("", "new_"):
         pair = {role: flat[prefix + role] for role in ("nodes", "edges") if prefix + role in flat}
-        has_trained_id = trained_id in map(as_text, getattr(pair.get("nodes"), "columns", ()))
-        known_id = trained_id if has_trained_id or trained_id == inputs.INDEX else None
-        for role, frame in inputs.flat_frames(pair, id_name or known_id).items():
+        is_settled = _rules_out_index(pair.get("nodes"), trained_id, are_new=bool(prefix))
+        known_id = id_name or (trained_id if is_settled else None)
+        for role, frame in inputs.flat_frames(pair, known_id).items():
             flat[prefix + role] = frame
             if prefix and not len(frame):
                 del flat[prefix + role]
     return flat
+
+
+def _rules_out_index(nodes: inputs.Table | None, trained_id: str, are_new: bool) -> bool:
+    """Whether the ids are surely in a column: the one of training is there, or the index of added
+    nodes only numbers their rows."""
+    if not isinstance(nodes, pandas.DataFrame):
+        return False
+    numbers_rows = nodes.index.equals(pandas.RangeIndex(len(nodes)))
+    return trained_id in map(as_text, nodes.columns) or (are_new and numbers_rows)
 
 
 def _trained_column(run: Opened, dataset: TableDataset, name: str) -> list[pandas.Series]:

@@ -173,13 +173,15 @@ def choose_source(
         return NetworkSource(graphs[0], subjects)
     if not type(graphs[0]).__module__.startswith("torch_geometric") and not hasattr(graphs[0], "y"):
         raise GnnrunError(
-            f"run cannot use a {type(graphs[0]).__name__}. Give settings as KEY=VALUE, and a graph "
-            "as nodes= and edges=, a NetworkX graph or a PyG Data object."
+            f"run takes no {type(graphs[0]).__name__}. Give settings as KEY=VALUE, and a graph as "
+            "nodes= and edges=, a NetworkX graph or a PyG Data object."
         )
     return PygSource(graphs[0], subjects)
 
 
 def _one_or_several(label: Any) -> Any:
+    if isinstance(label, pandas.Series | pandas.DataFrame):
+        raise GnnrunError("label= takes a column's name. Put the labels in a column of nodes=.")
     if isinstance(label, str) or not isinstance(label, Iterable):
         return label
     names = list(label)

@@ -48,7 +48,7 @@ def run(
             else:
                 graphs.append(item)
         source = choose_source(graphs, nodes, edges, subjects)
-        composer = Composer(Catalog([Path(config_dir)] if config_dir else []))
+        composer = Composer(Catalog([Path(str(config_dir))] if config_dir else []))
         job, destination = source.plan(composer, words, label)
         with Runner(Display(quiet)) as runner:
             if writers := source.writers():

@@ -133,5 +133,5 @@ def test_bad_files_and_settings_are_refused(words, message):
 def test_a_bad_graph_is_named_as_a_graph():
     with pytest.raises(GnnrunError, match="The graph's node table has no column club"):
         gnnrun.run(network(), label="club")
-    with pytest.raises(GnnrunError, match=r"The graph's node table has .* no rows"):
+    with pytest.raises(GnnrunError, match="The graph's node table is empty"):
         gnnrun.run(networkx.Graph(), label="club")

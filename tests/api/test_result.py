@@ -133,6 +133,15 @@ def test_a_replacement_graph_keeps_its_own_ids_and_is_tested_for_shift():
     assert len(result.predict(nodes=shifted, edges=links, allow_shift=["size, cm"])) == COUNT
 
 
+def test_a_later_frames_row_numbers_are_not_taken_for_its_ids():
+    nodes, edges = example(ROWS[::-1])
+    by_index = train(nodes.set_index("id").rename_axis(None), edges)
+    assert_series_equal(by_index.predict(nodes=nodes, edges=edges)["id"], nodes["id"])
+    result = train(*example())
+    frame = result.predict(new_nodes=pandas.DataFrame({"customer": [900], "size": [0.5]}))
+    assert frame["id"].iloc[-1] == 900
+
+
 def test_bad_requests_get_one_message():
     nodes, edges = example()
     result = train(nodes, edges)

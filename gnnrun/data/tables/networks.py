@@ -1,6 +1,7 @@
 """A NetworkX graph, or a file that NetworkX reads -> a node table and an edge table."""
 
 from collections.abc import Iterable, Mapping
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -10,6 +11,11 @@ import pandas
 
 from gnnrun.errors import GnnrunError
 
+# NetworkX's readers check little, so a malformed file may fail anywhere inside them.
+PARSING_ERRORS = (
+    *(networkx.NetworkXError, ParseError, BadGzipFile, EOFError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 DRAWING_ATTRIBUTES = ("viz", "graphics", "LabelGraphics")  # Where Gephi and yEd keep their styles.
 
 
@@ -68,7 +74,7 @@ def read_network(path: Path, suffix: str, label: object) -> networkx.Graph:
             graph = networkx.read_gexf(path)
         else:
             graph = networkx.read_graphml(path)
-    except (networkx.NetworkXError, ParseError, ValueError, KeyError, TypeError) as error:
+    except PARSING_ERRORS as error:
         raise GnnrunError(
             f"{path} cannot be read as {suffix[1:].upper()} ({str(error)[:200]}). Export it again."
         ) from error

@@ -60,17 +60,17 @@ def open_sheet(
         _require_table(path)
     try:
         if is_network:
-            return _open_parquet(db, path, role, _network_table(path, role, dataset, scratch))
-        if path.suffix.lower() in (".parquet", ".pq"):
+            sheet = _open_parquet(db, path, role, _network_table(path, role, dataset, scratch))
+        elif path.suffix.lower() in (".parquet", ".pq"):
             copy.write_bytes(path.read_bytes())
-            return _open_parquet(db, path, role, copy)
-        if path.suffix.lower() in WORKBOOKS:
-            text, separator = _workbook_text(path, role), ","
+            sheet = _open_parquet(db, path, role, copy)
+        elif path.suffix.lower() in WORKBOOKS:
+            sheet = _open_text(db, path, role, _workbook_text(path, role), ",", copy)
         else:
             text = read_text(path, dataset.encoding)
             text = _plain_edges(text) if role == "edges" else text
             separator = _find_separator(text, path, dataset.separator, is_header)
-        sheet = _open_text(db, path, role, text, separator, copy)
+            sheet = _open_text(db, path, role, text, separator, copy)
     except duckdb.OutOfMemoryException as error:
         raise MemoryError from error
     except (duckdb.Error, csv.Error) as error:
