@@ -50,6 +50,7 @@ def predict_frame(
         result = folders.read_finished(run.folder)
         reopen(result, run.folder, run.trusted)
         dataset = config_of(result, {}).dataset
+        has_classes = result.data is not None and result.data.task == "classification"
         if not isinstance(dataset, TableDataset):
             if given or network is not None:
                 raise GnnrunError(
@@ -57,10 +58,10 @@ def predict_frame(
                     "graph. Train one, or predict without them."
                 )
             parts = _parts(run, settings, allow_shift, quiet)
-            return _as_frame(parts, [], [])
+            return _as_frame(parts, [], [] if has_classes else None)
 
         if dataset.nodes.name == folders.GIVEN.format("nodes"):
-            subjects[dataset.nodes] = "the training nodes"
+            subjects[dataset.nodes] = "the training node table"
         tables = {name: inputs.as_table(name, table) for name, table in given.items()}
         if network is not None:
             tables = _network_tables(network, tables, dataset)
@@ -80,9 +81,10 @@ def predict_frame(
         ids = _column(later, settings.get("dataset.id", trained_id), or_first=True)
         if "nodes" not in tables and "dataset.path" not in settings:
             ids = [*_trained_column(run, dataset, trained_id), *ids]
-        labels = []
-        if isinstance(dataset.label, str):
-            labels = [*_trained_column(run, dataset, dataset.label), *_column(later, dataset.label)]
+        if not has_classes:
+            return _as_frame(parts, ids, None)
+        label = dataset.label_names[0]
+        labels = [*_trained_column(run, dataset, label), *_column(later, label)]
         return _as_frame(parts, ids, labels)
 
 
@@ -134,13 +136,22 @@ def _flattened(
     flat = dict(tables)
     for prefix in ("", "new_"):
         pair = {role: flat[prefix + role] for role in ("nodes", "edges") if prefix + role in flat}
-        has_trained_id = trained_id in map(as_text, getattr(pair.get("nodes"), "columns", ()))
-        known_id = trained_id if has_trained_id or trained_id == inputs.INDEX else None
-        for role, frame in inputs.flat_frames(pair, id_name or known_id).items():
+        is_settled = _rules_out_index(pair.get("nodes"), trained_id, are_new=bool(prefix))
+        known_id = id_name or (trained_id if is_settled else None)
+        for role, frame in inputs.flat_frames(pair, known_id).items():
             flat[prefix + role] = frame
             if prefix and not len(frame):
                 del flat[prefix + role]
     return flat
+
+
+def _rules_out_index(nodes: inputs.Table | None, trained_id: str, are_new: bool) -> bool:
+    """Whether the ids are surely in a column: the one of training is there, or the index of added
+    nodes only numbers their rows."""
+    if not isinstance(nodes, pandas.DataFrame):
+        return False
+    numbers_rows = nodes.index.equals(pandas.RangeIndex(len(nodes)))
+    return trained_id in map(as_text, nodes.columns) or (are_new and numbers_rows)
 
 
 def _trained_column(run: Opened, dataset: TableDataset, name: str) -> list[pandas.Series]:
@@ -159,14 +170,19 @@ def _column(table: inputs.Table | None, name: str, or_first: bool = False) -> li
 
 
 def _as_frame(
-    parts: Sequence[Part], ids: Sequence[pandas.Series], labels: Sequence[pandas.Series]
+    parts: Sequence[Part], ids: Sequence[pandas.Series], labels: Sequence[pandas.Series] | None
 ) -> pandas.DataFrame:
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    frame: dict[str, Any] = dict(columns)
-    if columns["id"].dtype.kind in "UO":
-        frame["id"] = as_given(columns["id"], ids)
-    if columns["predicted"].dtype.kind in "UO":  # Numbers that are predicted stay as they are.
-        frame["predicted"] = as_given(columns["predicted"], labels)
-        frame["label"] = as_given(columns["label"], labels)
-    frame["split"] = pandas.Series(columns["split"]).mask(columns["split"] == "")
-    return pandas.DataFrame(frame)
+    """`ids` and `labels` are the columns that the user gave. `labels` is None for a task that
+    predicts something else than one of their values."""
+    originals = {"id": ids, "predicted": labels, "label": labels}
+    columns = {}
+    for name in parts[0]:
+        values = np.concatenate([part[name] for part in parts])
+        given = originals.get(name)
+        if values.dtype.kind not in "UO":
+            columns[name] = values
+        elif given is None:
+            columns[name] = pandas.Series(values).mask(values == "")
+        else:
+            columns[name] = as_given(values, given)
+    return pandas.DataFrame(columns)

@@ -100,7 +100,7 @@ def _read(
             words += to_words(item)
         else:
             graphs.append(item)
-    composer = Composer(Catalog([Path(config_dir)] if config_dir else []))
+    composer = Composer(Catalog([Path(str(config_dir))] if config_dir else []))
     return words, choose_source(graphs, nodes, edges, subjects), composer
 
 

@@ -121,13 +121,25 @@ NAMES = ["a,b", "it's", 'say "hi"', "[x]", "${x}", "null", "back\\", "é = ü", 
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_any_name_works_in_settings(name, cli):
+def test_any_name_works_in_settings(name):
     nodes, edges = example()
     labelled = nodes.set_axis(pandas.Index(["id", name, "size"], tupleize_cols=False), axis=1)
     assert train(labelled, edges, label=name).data.classes == ["cats", "dogs"]
     nodes[name] = ROWS % 7
     result = train(nodes, edges, {"dataset.ignore": [name]})
     assert list(kinds(result)) == ["size"]
+
+
+def test_the_stored_command_runs_again(cli):
+    nodes, edges = example()
+    nodes = nodes.rename(columns={"topic": "[topic]"})
+    ignored = ["a, b", "it's [x]"]
+    result = train(
+        nodes.assign(**dict.fromkeys(ignored, ROWS % 7)),
+        edges,
+        {"dataset.ignore": ignored},
+        label="[topic]",
+    )
     cli(*result.overrides, "hydra.run.dir=again")
     assert numbers("again") == numbers(result.folder)
 
@@ -148,7 +160,9 @@ def test_columns_may_share_a_name():
         (lambda n, e: {"label": None}, "Say what to predict"),
         (lambda n, e: {"nodes": n.iloc[[0, 1, 2, 1]]}, r"frame, iloc\[3\].* also in iloc\[1\]"),
         (lambda n, e: {"nodes": n[1:]}, r"edges frame, iloc\[0\].* of the nodes frame\."),
-        (lambda n, e: {"nodes": n[:0]}, "The nodes frame has a header and no rows"),
+        (lambda n, e: {"nodes": n[:0]}, "The nodes frame is empty"),
+        (lambda n, e: {"edges": e[:0]}, "The edges frame is empty"),
+        (lambda n, e: {"label": n["topic"]}, "takes a column's name"),
         (lambda n, e: {"edges": pandas.DataFrame()}, "The edges frame has no columns"),
         (lambda n, e: {"nodes": n.assign(note="\ud800")}, "The nodes frame cannot be saved"),
         (lambda n, e: {"edges": e.to_numpy()}, "edges= takes a pandas DataFrame .* numpy.ndarray"),

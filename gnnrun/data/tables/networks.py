@@ -1,6 +1,7 @@
 """A NetworkX graph, or a file that NetworkX reads -> a node table and an edge table."""
 
 from collections.abc import Iterable, Mapping
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -10,6 +11,11 @@ import pandas
 
 from gnnrun.errors import GnnrunError
 
+# NetworkX's readers check little, so a malformed file may fail anywhere inside them.
+PARSING_ERRORS = (
+    *(networkx.NetworkXError, ParseError, BadGzipFile, EOFError),
+    *(ValueError, LookupError, TypeError, AttributeError),
+)
 DRAWING_ATTRIBUTES = ("viz", "graphics", "LabelGraphics")  # Where Gephi and yEd keep their styles.
 
 
@@ -20,11 +26,17 @@ def to_frames(graph: networkx.Graph, undirected: bool) -> dict[str, pandas.DataF
     attributes = (own for _, own in graph.nodes(data=True))
     nodes = _table({"id": list(graph)}, attributes, defaults.get("node_default", {}))
 
-    links = list(graph.edges(data=True))
-    if not graph.is_directed() and not undirected:
-        links += [(target, source, own) for source, target, own in links if source != target]
-    ends = {"source": [link[0] for link in links], "target": [link[1] for link in links]}
-    edges = _table(ends, (link[2] for link in links), defaults.get("edge_default", {}))
+    needs_reverse = not graph.is_directed() and not undirected
+    sources, targets, rows = [], [], []  # A tuple for each edge would keep the collector busy.
+    for source, target, own in graph.edges(data=True):
+        sources.append(source)
+        targets.append(target)
+        rows.append(own)
+        if needs_reverse and source != target:
+            sources.append(target)
+            targets.append(source)
+            rows.append(own)
+    edges = _table({"source": sources, "target": targets}, rows, defaults.get("edge_default", {}))
     if "weight" in edges:
         edges["weight"] = edges["weight"].fillna(1)  # As NetworkX's own algorithms have it.
     return {"nodes": nodes, "edges": edges}
@@ -41,14 +53,14 @@ def _table(
         default = defaults.get(name)
         values = [row.get(name, default) for row in rows]
         columns[f"{name}_attribute" if name in keys else name] = values
-    series = {name: pandas.Series(values, dtype=object) for name, values in columns.items()}
-    return pandas.DataFrame(series).apply(_narrowed)
+    return pandas.DataFrame({name: _narrowed(values) for name, values in columns.items()})
 
 
-def _narrowed(column: pandas.Series) -> pandas.Series:
+def _narrowed(values: list[Any]) -> pandas.Series:
     """With the type that its values share. Whole numbers beside gaps stay whole."""
+    column = pandas.Series(values, dtype=object)
     inferred = column.infer_objects()
-    if pandas.api.types.infer_dtype(column) in ("integer", "boolean") and column.hasnans:
+    if inferred.hasnans and pandas.api.types.infer_dtype(column) in ("integer", "boolean"):
         return column.convert_dtypes()
     return inferred
 
@@ -62,7 +74,7 @@ def read_network(path: Path, suffix: str, label: object) -> networkx.Graph:
             graph = networkx.read_gexf(path)
         else:
             graph = networkx.read_graphml(path)
-    except (networkx.NetworkXError, ParseError, ValueError, KeyError, TypeError) as error:
+    except PARSING_ERRORS as error:
         raise GnnrunError(
             f"{path} cannot be read as {suffix[1:].upper()} ({str(error)[:200]}). Export it again."
         ) from error
