@@ -58,6 +58,15 @@ def require_trust(settings: Mapping[str, Any], trusted: bool) -> None:
         is_harmless = re.fullmatch(harmless, target) and "root" not in section.get("arguments", {})
         if target and not is_harmless and not trusted:
             raise untrusted(target)
+    text = str(settings.get("dataset", {}).get("text", "tfidf"))
+    if not is_known_text_encoding(text) and not trusted:
+        raise untrusted(f"the sentence model {text}")
+
+
+def is_known_text_encoding(name: str) -> bool:
+    """Whether `dataset.text` is TF-IDF, or a model that Sentence Transformers itself publishes. No
+    model's code is ever run, but a stranger's settings would still steer large libraries."""
+    return re.fullmatch(r"tfidf|sentence-transformers/\w[\w.-]*", name) is not None
 
 
 def untrusted(cause: str) -> GnnrunError:

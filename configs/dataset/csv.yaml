@@ -16,6 +16,7 @@ keep: []  # Columns that are features, though they look like an id, a split or a
 categorical: []  # Columns of codes, such as region 1 to 9, that would be read as amounts.
 sets: []  # Columns whose cells list indices or tags, where the cells do not show it.
 vectors: []  # Likewise, columns whose cells are vectors.
+text: tfidf  # Or a sentence model's name or folder: sentence-transformers/all-MiniLM-L6-v2.
 unlabelled: null  # Label values that, like an empty cell, mark a node to predict: [NA,unknown].
 drop_dangling: false  # Drop edges to nodes that the node table lacks.
 encoding: utf-8  # Of text files without a byte-order mark: cp1252, shift_jis, ...

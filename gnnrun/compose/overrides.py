@@ -14,6 +14,7 @@ COLUMN_KEYS = ("label", "id", "source", "target", "weight", "split", "name")
 TEXT_KEYS = {
     *(f"dataset.{key}" for key in (*COLUMN_KEYS, "nodes", "edges", "features", "path", "root")),
     "dataset.separator",
+    "dataset.text",
     "split.column",
     *("data_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
 }

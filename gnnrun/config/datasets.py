@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
 from gnnrun.config.splits import TimeSplit
+from gnnrun.named_classes import is_known_text_encoding
 
 # Marks a field that is no setting. `validation.link_dataset` copies it from another group.
 LINKED = {"linked": True}
+TFIDF = "tfidf"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,4 +104,14 @@ class TableDataset(OwnDataset):
     keep: list[str] = field(default_factory=list)
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
+    text: str | Path = TFIDF  # Or a sentence model: its name on the Hub, or its folder.
     time_split: TimeSplit | None = field(default=None, metadata=LINKED)
+    text_cache: Path | None = field(default=None, metadata=LINKED)
+
+    def __post_init__(self) -> None:
+        # A folder is stored as an absolute path, so that the run opens from anywhere. A name that
+        # needs no --trust-code is never taken for a folder, which could stand in for that model.
+        folder = Path(self.text).expanduser()
+        is_path = folder.is_absolute() or str(self.text).startswith(".") or folder.is_dir()
+        if is_path and not is_known_text_encoding(str(self.text)):
+            object.__setattr__(self, "text", folder.absolute())

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from gnnrun.config.datasets import LINKED, Dataset, TableDataset
+from gnnrun.config.datasets import LINKED, TFIDF, Dataset, TableDataset
 from gnnrun.config.schema import SCHEMAS, Config, Session
 from gnnrun.config.splits import Split, TimeSplit
 from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
@@ -27,14 +27,16 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     session = parse_session(settings)
     trainer = parse_fields(TrainerSettings, _section(settings, "trainer"), "trainer.")
     groups = {group: parse_group(group, settings, typed) for group in SCHEMAS}
-    groups["dataset"] = link_dataset(groups["dataset"], groups["split"])
+    groups["dataset"] = link_dataset(groups["dataset"], groups["split"], session)
     config = Config(**vars(session), **groups, trainer=trainer)
     _check_combination(config)
     return config
 
 
-def link_dataset(dataset: Dataset, split: Split) -> Dataset:
+def link_dataset(dataset: Dataset, split: Split, session: Session) -> Dataset:
     """Give the dataset those settings of other groups that reading its files depends on."""
+    if isinstance(dataset, TableDataset) and dataset.text != TFIDF:
+        dataset = dataclasses.replace(dataset, text_cache=session.cache_dir)
     if not isinstance(split, TimeSplit):
         return dataset
     if not isinstance(dataset, TableDataset):

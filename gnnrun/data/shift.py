@@ -19,6 +19,7 @@ Measures = dict[str, Measure]  # By what they measure.
 Profile = dict[str, Measures]  # By column.
 
 QUANTILES, COMMONEST, MOST_COLUMNS, MOST_ROWS = 50, 20, 512, 20_000
+EMBEDDED_COLUMNS = 64
 NOTABLE, LARGE = 0.1, 0.35
 SURELY = 0.15  # A large shift is at least this much more than sampling could explain.
 ENOUGH_ROWS = 30
@@ -51,6 +52,16 @@ def measure_matrix(matrix: Matrix) -> Measures:
     fullest = np.argsort(-np.diff(sample.indptr), kind="stable")[:MOST_COLUMNS]
     for column in np.sort(fullest):
         measures[f"values in position {column}"] = _quantiles(sample[:, [column]].toarray()[:, 0])
+    return measures
+
+
+def measure_embeddings(vectors: np.ndarray) -> Measures:
+    """For centred vectors of texts. They are rounded, as one text's last digits may vary."""
+    measures = {
+        "distances from the typical text": _quantiles(np.linalg.norm(vectors, axis=1).round(2))
+    }
+    for column in range(min(vectors.shape[1], EMBEDDED_COLUMNS)):
+        measures[f"meaning, in dimension {column}"] = _quantiles(vectors[:, column].round(2))
     return measures
 
 

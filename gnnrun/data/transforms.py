@@ -34,8 +34,12 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
     if has_features and graph.splits is None:
         graph = replace(graph, originals=find_copies(graph.features, graph.labels))
     edges = graph.adjacency
-    # Spectral positions round differently on each processor, so their source stands for them.
-    features = graph.features if graph.positions is None else whole_adjacency
+    # Positions and embeddings round differently on each processor, so their sources stand in.
+    features = graph.features
+    if graph.positions is not None:
+        features = whole_adjacency
+    elif graph.fingerprint:  # The reader's digest of those sources.
+        features = np.frombuffer(graph.fingerprint.encode(), np.uint8)
     parts = (features, edges, graph.labels, graph.splits, graph.ids)
     # What follows are choices about the model, so they leave the fingerprint unchanged.
     fingerprint = digest(part for part in parts if part is not None)

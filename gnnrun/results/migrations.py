@@ -37,7 +37,7 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
         names = SPLIT_COLUMNS | ROLE_COLUMNS if has_stored_split else SPLIT_COLUMNS
         ignore = [name for name in dataset["ignore"] if _bare(name) not in names]
         dataset |= {"ignore": ignore, "keep": [], "sets": [], "vectors": []}
-        dataset |= {"separator": None}
+        dataset |= {"separator": None, "text": "tfidf"}
 
 
 def _bare(name: str) -> str:

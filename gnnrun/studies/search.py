@@ -9,8 +9,9 @@ from gnnrun.compose.composer import Composer
 from gnnrun.compose.planning import plan_job
 from gnnrun.compose.plugins import PluginChoice, run_plugins
 from gnnrun.compose.spaces import search_space
+from gnnrun.config.keys import key_of
 from gnnrun.execution.runner import Runner
-from gnnrun.named_classes import require_trust, untrusted
+from gnnrun.named_classes import is_known_text_encoding, require_trust, untrusted
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Result, Sweep
@@ -48,6 +49,10 @@ def resume_search(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> l
     # Hydra builds whatever class a config folder or one of its own settings names.
     risky = [each for each in plan.search if re.search(r"_target_|searchpath|setup", each)]
     risky += plan.config_dirs
+    for override in plan.search:
+        value = override.partition("=")[2].strip("'\"")
+        if key_of(override) == "dataset.text" and not is_known_text_encoding(value):
+            risky.append(override)
     if risky and not trusted:
         raise untrusted(risky[0])
     absolute = folder.absolute()

@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     session = parse_session(composed.settings)
     dataset = parse_group("dataset", composed.settings, composed.typed)
     split = parse_group("split", composed.settings, composed.typed)
-    graph = load_graph(link_dataset(dataset, split), session.data_dir, session.cache_dir)
+    graph = load_graph(link_dataset(dataset, split, session), session.data_dir, session.cache_dir)
     nodes = draw_split(graph, split, session.seed)
     _print_inspection(open_console(), dataset, graph, nodes, describe_split(graph, split))
     return 0

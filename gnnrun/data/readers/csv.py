@@ -4,10 +4,12 @@ from pathlib import Path
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data.graph import Codebook, Graph
+from gnnrun.data.tables.sentence_model import model_files
 
 
 def locate(dataset: TableDataset, data_dir: Path) -> list[Path]:
-    return [path for path in (dataset.nodes, dataset.edges, dataset.features) if path is not None]
+    files = [path for path in (dataset.nodes, dataset.edges, dataset.features) if path is not None]
+    return files + model_files(dataset.text) if isinstance(dataset.text, Path) else files
 
 
 def read(dataset: TableDataset, files: list[Path], data_dir: Path) -> Graph:

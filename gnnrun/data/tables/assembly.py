@@ -18,7 +18,13 @@ from gnnrun.data.graph import UNLABELLED, Codebook, Graph, Matrix, build_adjacen
 from gnnrun.data.splits import never_tested
 from gnnrun.data.tables import encoders
 from gnnrun.data.tables.edges import EdgeList, names_the_ends, read_edges
-from gnnrun.data.tables.features import Feature, describe, fit_features, reuse_features
+from gnnrun.data.tables.features import (
+    Feature,
+    describe,
+    fit_features,
+    reuse_features,
+    source_digest,
+)
 from gnnrun.data.tables.labels import match_labels, read_labels
 from gnnrun.data.tables.leaks import leave_out_leaks
 from gnnrun.data.tables.matrix import read_matrix
@@ -144,7 +150,7 @@ def apply_codebook(
 ) -> Graph:
     """If only some rows are new, the codebook gains a profile of those `new_rows` alone."""
     columns, decimal = codebook["columns"], codebook["decimal"]
-    features = reuse_features(tables.nodes, tables.others, columns, dataset.decimal, decimal)
+    features = reuse_features(tables.nodes, tables.others, columns, dataset, decimal)
     matrix = read_matrix(dataset.features, tables.count)
     if any(each["column"] >= matrix.shape[1] for each in codebook["matrix"]):
         raise GnnrunError(f"{dataset.features} has fewer columns than in training. Check it.")
@@ -202,6 +208,7 @@ def _assemble(
         weighted=weights is not None,
         notes=[*notes, *edges.notes],
         codebook=codebook | {"profile": profile | edges.profile},
+        fingerprint=source_digest(features, blocks),
     )
 
 

@@ -11,13 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.data import scaling, shift
-from gnnrun.data.graph import Matrix
+from gnnrun.data.graph import Matrix, spread_rows
 from gnnrun.data.tables import lists
 from gnnrun.data.tables.column import UNKNOWN, Column, folded, look_up, resaved, without_floats
 
 Encoder = dict[str, Any]  # A column's `name`, its `kind`, and what was fitted to it.
 Values: TypeAlias = np.ndarray | Column
 MOST_CATEGORIES, MOST_WORDS, FEW_VALUES = 1000, 5000, 20
+EMBEDDING_LENGTH = 4  # The typical length of a row of embedded text.
 WORD = re.compile(r"\w\w+")  # As scikit-learn finds them.
 LEFT_OUT = {
     "constant": "left out (empty or constant)",
@@ -52,8 +53,9 @@ def fit_set(column: Column) -> Encoder:
     return {"kind": "set", "values": _ranked(counts)[:MOST_WORDS]}
 
 
-def fit_text(column: Column, categorical: bool) -> Encoder:
-    """Categories or, where most cells are phrases that do not recur, words."""
+def fit_text(column: Column, categorical: bool, embeds: bool = False) -> Encoder:
+    """Categories or, where most cells are phrases that do not recur, words. If a sentence model
+    `embeds` such phrases, the caller fits their encoder."""
     column = column.merged([folded(value) for value in without_floats(column.values)])
     counts = Counter(dict(zip(column.values, column.counts.tolist(), strict=True)))
     if len(counts) == 1:
@@ -65,6 +67,8 @@ def fit_text(column: Column, categorical: bool) -> Encoder:
     common = [value for value in ranked if counts[value] > 1][:MOST_CATEGORIES]
     covered = sum(counts[value] for value in common) / counts.total()
     wordy = np.mean([len(value.split()) for value in ranked[:10_000]]) >= 2
+    if wordy and covered < 0.9 and embeds and column.filled:
+        return {"kind": "embedding"}
     if wordy and covered < 0.9 and (words := _fit_words(column)):
         return words
     if not common:  # Each cell names its node, and says nothing of any other.
@@ -95,6 +99,8 @@ def encode(encoder: Encoder, values: Values) -> tuple[Matrix, shift.Measures]:
         rows, items, order = _TEXT_ENCODINGS[encoder["kind"]](encoder, values)
         block = rows[values.codes]
         return block, shift.measure_vocabulary(block, items[values.codes], order)
+    if encoder["kind"] == "embedding":
+        return _centred(encoder, values)
     if encoder["kind"] == "vector":
         is_gap = np.isnan(values[:, 0])
         features = scaling.scaled_matrix(encoder["scalings"], values)
@@ -106,6 +112,23 @@ def encode(encoder: Encoder, values: Values) -> tuple[Matrix, shift.Measures]:
         measures = shift.measure_numbers(values)
     flags = [is_gap[:, None]] if encoder["gaps"] else []
     return np.hstack([np.nan_to_num(features), *flags], dtype=np.float32), measures
+
+
+def _centred(encoder: Encoder, vectors: np.ndarray) -> tuple[Matrix, shift.Measures]:
+    """A sentence model's vectors share much of their direction, and the rest is too small to learn
+    from under weight decay. All positions get the same factor, which keeps the distances."""
+    is_gap, width = np.isnan(vectors[:, 0]), vectors.shape[1]
+    block = np.empty((len(vectors), width + encoder["gaps"]), np.float32)
+    features = block[:, :width]
+    np.subtract(vectors, np.array(encoder["centre"], np.float32), out=features)
+    features *= EMBEDDING_LENGTH / encoder["spread"]
+    features[is_gap] = 0
+    block[:, width:] = is_gap[:, None]
+    filled = np.flatnonzero(~is_gap)
+    sample = features[filled[spread_rows(len(filled), shift.MOST_ROWS)]]
+    measures = shift.measure_embeddings(sample)
+    measures["empty cells"] = shift.measure_numbers(vectors[:, 0])["empty cells"]
+    return block, measures
 
 
 # For each distinct value, its features and how many items it has; and the features by frequency.
@@ -158,6 +181,8 @@ def treatment(encoder: Encoder) -> str:
         return f"numeric, {how}{gaps}{hint}"
     if kind == "vector":
         return f"vectors of {scaling.matrix_treatment(encoder['scalings'], encoder['width'])}{gaps}"
+    if kind == "embedding":
+        return f"text, embedded in {len(encoder['centre']):,} dimensions{gaps}"
     if kind == "category":
         return f"{len(encoder['values']):,} categories"
     if kind == "set":

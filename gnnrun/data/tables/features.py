@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnnrun.config.datasets import TableDataset
-from gnnrun.data.tables import encoders, lists, numbers
+from gnnrun.config.datasets import TFIDF, TableDataset
+from gnnrun.data.graph import Matrix, digest
+from gnnrun.data.tables import embeddings, encoders, lists, numbers
 from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.dates import read_dates
 from gnnrun.data.tables.encoders import FEW_VALUES, LEFT_OUT, Encoder, Values
@@ -29,6 +30,7 @@ class Feature:
     is_date: bool = False
     is_kept: bool = False  # The user vouches for it.
     fault: GnnrunError | None = None  # Why it cannot be used. A leak is left out all the same.
+    texts: Column | None = None  # What its values were embedded from.
 
     def of_rows(self, rows: np.ndarray) -> "Feature":
         if isinstance(self.values, Column):
@@ -65,25 +67,32 @@ def fit_features(
             written[index], units[index] = numbers.without_unit(column)
     amounts, decimal = numbers.read_numbers(nodes, plain, written, dataset.decimal, None)
 
-    features, scale = [], dataset.scales_features
+    features = []
     for index in indices:
         name = nodes.names[index]
         if index in dates:
             seconds, reading = dates[index]
             feature = Feature(encoders.fit_number(seconds) | {"date": reading}, seconds, True)
         elif index not in amounts:
-            feature = _fit_cells(columns[index], kinds[index], scale)
+            feature = _fit_cells(columns[index], kinds[index], dataset)
         elif index not in kept and _is_id(name, amounts[index]):
             feature = Feature({"kind": "id"}, amounts[index])
         else:
             written_as = {"date": False, "unit": units.get(index, "")}
             feature = Feature(encoders.fit_number(amounts[index]) | written_as, amounts[index])
         if index in kept and feature.encoder["kind"] == "id":
-            feature = _fit_cells(columns[index], "category", scale)
+            # Texts that never repeat mean something only to a sentence model.
+            kind = "category" if dataset.text == TFIDF else "embedding"
+            feature = _fit_cells(columns[index], kind, dataset)
         if dataset.time_split and index == nodes.column(dataset.time_split.column, "split.column"):
             feature.encoder["is_time"] = feature.is_date = True
         feature.encoder, feature.is_kept = {"name": name, **feature.encoder}, index in kept
         features.append(feature)
+    if dataset.text != TFIDF and not any(feature.texts for feature in features):
+        raise GnnrunError(
+            f"{nodes.path} has no column of free text for dataset.text={dataset.text}. Remove that "
+            "setting, or name a column of single words in dataset.keep=[COLUMN]."
+        )
     return features, decimal
 
 
@@ -127,17 +136,20 @@ def _kind_of(column: Column, decimal: str | None, has_points: bool) -> str:
     return "faulty" if is_varied and numbers.has_mixed_units(column) else "text"
 
 
-def _fit_cells(column: Column, kind: str, scale: bool) -> Feature:
+def _fit_cells(column: Column, kind: str, dataset: TableDataset) -> Feature:
     way_out = WAY_OUT.format(column.name)
     if kind == "vector":
         vectors = lists.read_vectors(column, None, way_out)
-        return Feature(encoders.fit_vector(vectors, scale), vectors)
+        return Feature(encoders.fit_vector(vectors, dataset.scales_features), vectors)
     if kind == "set":
         return Feature(encoders.fit_set(column), column)
     if kind == "faulty":
         values, fault = numbers.numbers_among(column), numbers.not_a_number(column, way_out)
         return Feature(encoders.fit_number(values), values, fault=fault)
-    return Feature(encoders.fit_text(column, kind == "category"), column)
+    encoder = encoders.fit_text(column, kind == "category", embeds=dataset.text != TFIDF)
+    if "embedding" in (kind, encoder["kind"]):
+        return Feature(*embeddings.fit_embedding(column, dataset), texts=column)
+    return Feature(encoder, column)
 
 
 def _is_id(name: str, values: np.ndarray) -> bool:
@@ -169,7 +181,7 @@ def reuse_features(
     nodes: Sheet,
     indices: Sequence[int],
     fitted: Sequence[Encoder],
-    setting: str | None,
+    dataset: TableDataset,
     trained_decimal: str,
 ) -> list[Feature]:
     """The features that a trained model reads."""
@@ -178,11 +190,14 @@ def reuse_features(
     plain = numbers.plain_numbers(nodes, numeric)
     others = [index for index in used if index not in plain]
     values: dict[int, Values] = {}
-    dated, written = set(), {}
+    dated, written, texts = set(), {}, {}
     for index, column in zip(others, nodes.columns(others), strict=True):
         encoder = used[index]
         if encoder["kind"] == "vector":
             values[index] = lists.read_vectors(column, encoder["width"], "")
+        elif encoder["kind"] == "embedding":
+            values[index] = embeddings.embed(column, encoder, dataset)
+            texts[index] = column
         elif encoder["kind"] != "number":
             values[index] = column
         elif dates := read_dates(nodes.db, column, "", encoder["date"] or None):
@@ -190,7 +205,7 @@ def reuse_features(
             dated.add(index)
         else:
             written[index] = _amounts(column, encoder)
-    values |= numbers.read_numbers(nodes, plain, written, setting, trained_decimal)[0]
+    values |= numbers.read_numbers(nodes, plain, written, dataset.decimal, trained_decimal)[0]
     for index in numeric:
         was_date, amounts = used[index]["date"], values[index]
         is_empty = isinstance(amounts, np.ndarray) and np.isnan(amounts).all()
@@ -201,7 +216,10 @@ def reuse_features(
                 "training. Correct the column, or empty it."
             )
     dated |= {index for index, encoder in used.items() if encoder.get("is_time")}
-    return [Feature(encoder, values[index], index in dated) for index, encoder in used.items()]
+    return [
+        Feature(encoder, values[index], index in dated, texts=texts.get(index))
+        for index, encoder in used.items()
+    ]
 
 
 def _amounts(column: Column, encoder: Encoder) -> Column:
@@ -227,6 +245,18 @@ def _locate(nodes: Sheet, indices: Sequence[int], fitted: Sequence[Encoder]) -> 
             index = nodes.column(name, "the model was trained with it") if exact is None else exact
             used[index] = encoder
     return used
+
+
+def source_digest(features: Sequence[Feature], blocks: Sequence[Matrix]) -> str:
+    """Embeddings round differently on each processor, so their texts and their model stand for
+    them in the data's fingerprint. This is empty if the features' `blocks` hold none."""
+    used = [feature for feature in features if feature.encoder["kind"] not in LEFT_OUT]
+    parts, models = list(blocks), ""
+    for place, feature in enumerate(used):
+        if feature.texts is not None:
+            parts[place] = embeddings.text_keys(feature.texts)
+            models += feature.encoder["model"]
+    return models + digest(parts) if models else ""
 
 
 def describe(fitted: Sequence[Encoder]) -> list[str]:
