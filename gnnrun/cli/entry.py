@@ -41,7 +41,7 @@ Options
   -m, --multirun          sweep over comma-separated values
   -c, --cfg [job]         print every setting of the run, and do not train
   -cd, --config-dir DIR   add your own folder of configs
-  --trust-code            let resume and predict import the classes that a stored run names
+  --trust-code            let resume and predict load the classes or text model that a run names
   --version               print the version
   Tab completion:         eval "$(gnnrun -sc install=bash)"    (also zsh and fish)
 """

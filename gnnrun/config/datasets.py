@@ -107,6 +107,8 @@ class TableDataset(OwnDataset):
     text: str | Path = TFIDF  # Or a sentence model: its name on the Hub, or its folder.
     time_split: TimeSplit | None = field(default=None, metadata=LINKED)
     text_cache: Path | None = field(default=None, metadata=LINKED)
+    # It is left out of comparisons, so that every device uses the same cached graph.
+    text_device: str = field(default="cpu", metadata=LINKED, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         # A folder is stored as an absolute path, so that the run opens from anywhere. A name that

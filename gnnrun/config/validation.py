@@ -36,7 +36,9 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
 def link_dataset(dataset: Dataset, split: Split, session: Session) -> Dataset:
     """Give the dataset those settings of other groups that reading its files depends on."""
     if isinstance(dataset, TableDataset) and dataset.text != TFIDF:
-        dataset = dataclasses.replace(dataset, text_cache=session.cache_dir)
+        dataset = dataclasses.replace(
+            dataset, text_cache=session.cache_dir, text_device=session.device
+        )
     if not isinstance(split, TimeSplit):
         return dataset
     if not isinstance(dataset, TableDataset):

@@ -88,8 +88,8 @@ def _unit_rows(vectors: np.ndarray) -> np.ndarray:
 
 def read_positions(folder: Path, checksum: str) -> np.ndarray:
     """The table that is stored with the run in `folder`."""
-    table = _intact(folder / FILE, checksum)
-    if table is None:
+    table = _mapped(folder / FILE)
+    if table is None or digest([table]) != checksum:
         raise GnnrunError(
             f"{folder / FILE} is missing or damaged, and the model knows the nodes by the "
             "positions in it. Restore it, or train again."
@@ -99,11 +99,16 @@ def read_positions(folder: Path, checksum: str) -> np.ndarray:
 
 def keep_positions(table: np.ndarray, checksum: str, folder: Path, others: Iterable[Path]) -> None:
     """Store the table in `folder`. If one of the `others` has it already, the two share a file."""
+
+    def has_table(place: Path) -> bool:
+        stored = _mapped(place / FILE)
+        return stored is not None and stored.shape == table.shape and digest([stored]) == checksum
+
     path = folder / FILE
-    if _intact(path, checksum) is not None:
+    if has_table(folder):
         return
     for other in others:
-        if _intact(other / FILE, checksum) is not None:
+        if has_table(other):
             with replacing(path) as scratch:
                 try:
                     scratch.hardlink_to(other / FILE)
@@ -114,10 +119,9 @@ def keep_positions(table: np.ndarray, checksum: str, folder: Path, others: Itera
         np.save(file, table, allow_pickle=False)
 
 
-def _intact(path: Path, checksum: str) -> np.ndarray | None:
+def _mapped(path: Path) -> np.ndarray | None:
     try:
         table = np.lib.format.open_memmap(path, mode="r")  # This never opens a pickle.
     except (OSError, ValueError):
         return None
-    is_table = table.dtype.names == ("key", "position")
-    return table if is_table and digest([table]) == checksum else None
+    return table if table.dtype.names == ("key", "position") else None

@@ -184,11 +184,10 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
         )
 
 
-def _siblings(folder: Path) -> list[Path]:
+def _siblings(folder: Path) -> Iterator[Path]:
     """The folders of the jobs in the same sweep."""
-    if not (folder.parent / folders.SWEEP).exists():
-        return []
-    return [path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}")]
+    if (folder.parent / folders.SWEEP).exists():
+        yield from (path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}"))
 
 
 def _stored_result(folder: Path) -> Result | None:

@@ -13,7 +13,7 @@ from helpers import TINY, result_in
 from gnnrun.results.folders import read_result
 
 STORED = ROOT / "tests" / "stored"
-FORMAT_1 = ["format-1", "format-1-awkward", "format-1-arrays"]
+FORMAT_1 = ["format-1", "format-1-awkward", "format-1-arrays", "format-1-featureless"]
 
 
 def is_part_of(old, new):
@@ -81,3 +81,16 @@ def test_later_trials_of_a_search_of_format_1_keep_its_splits(cli):
         path.write_text(json.dumps(record))
     cli("resume", "sweep")
     assert [run["split"] for run in result_in("sweep/1")["runs"]] == splits
+
+
+def test_a_job_of_format_1_without_features_keeps_its_hashed_positions(cli):
+    shutil.copytree(STORED / "format-1-featureless", "old")
+    stored = result_in("old")
+    for path in Path("old").glob("seed-*"):
+        shutil.rmtree(path)
+    Path("old/result.json").unlink()
+    job = json.loads(Path("old/job.json").read_text())
+    Path("old/job.json").write_text(json.dumps(job | {"data": None, "threads": 0}))  # Never begun.
+    cli("resume", "old")
+    assert result_in("old")["data"]["features"] == stored["data"]["features"] == 113
+    assert_predicts_as_before(cli)

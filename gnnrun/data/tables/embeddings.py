@@ -50,18 +50,25 @@ def embed(
     found = _cached(folder, set(keys))
     missing = [text for text, key in zip(column.filled, keys, strict=True) if key not in found]
     if missing:
-        model = model or find_model(dataset.text, encoder["revision"])
-        if model.checksum != encoder["model"]:
-            raise GnnrunError(
-                f"The files of {dataset.text} have changed since this run was trained. Restore "
-                "them, or train again."
-            )
-        found |= _compute(missing, model, folder, column.name)
+        model = model or _trained_model(encoder, dataset.text)
+        found |= _compute(missing, model, dataset.text_device, folder)
     width = len(found[keys[0]]) if keys else len(encoder["centre"])
     by_value = [np.full(width, np.nan, np.float32)] * len(column.values)
     for place, key in zip(np.flatnonzero(~column.is_gap).tolist(), keys, strict=True):
         by_value[place] = found[key]
     return np.array([by_value[code] for code in column.codes.tolist()], np.float32)
+
+
+def _trained_model(encoder: Encoder, name: str | Path) -> SentenceModel:
+    model = find_model(name)
+    if model.checksum != encoder["model"] and model.revision:  # The Hub has a later one by now.
+        model = find_model(name, encoder["revision"])
+    if model.checksum != encoder["model"]:
+        raise GnnrunError(
+            f"The files of {name} have changed since this run was trained. Restore them, or train "
+            "again."
+        )
+    return model
 
 
 def text_keys(column: Column) -> np.ndarray:
@@ -91,8 +98,8 @@ def _cached(folder: Path, wanted: set[bytes]) -> Vectors:
     return found
 
 
-def _compute(texts: list[str], model: SentenceModel, folder: Path, column: str) -> Vectors:
-    network = model.load()
+def _compute(texts: list[str], model: SentenceModel, device: str, folder: Path) -> Vectors:
+    network = model.load(device)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Vectors can give their texts away.
     texts = sorted(texts, key=len, reverse=True)  # Texts of like length need little padding.
     console = Console(stderr=True)
@@ -109,7 +116,7 @@ def _compute(texts: list[str], model: SentenceModel, folder: Path, column: str) 
         step = int(np.clip(CHARACTERS_PER_STEP // len(batch[0]), 8, 256))
         vectors = network.encode(batch, batch_size=step, show_progress_bar=False)
         if not np.isfinite(vectors).all():
-            raise GnnrunError(f"{model.name} gives NaN for a text in {column}. Use another model.")
+            raise GnnrunError(f"{model.name} gives NaN for some texts. Use another dataset.text.")
         keys = [_key(text) for text in batch]
         rows = _as_rows(keys)
         with atomic_writer(folder / f"{digest([rows])}.npz") as file:

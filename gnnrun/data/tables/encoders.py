@@ -115,8 +115,8 @@ def encode(encoder: Encoder, values: Values) -> tuple[Matrix, shift.Measures]:
 
 
 def _centred(encoder: Encoder, vectors: np.ndarray) -> tuple[Matrix, shift.Measures]:
-    """A sentence model's vectors share much of their direction, and the rest is too small to learn
-    from under weight decay. All positions get the same factor, which keeps the distances."""
+    """The vectors in a size that is the same for every sentence model. All positions get the same
+    factor, which keeps the proportions of the distances between texts."""
     is_gap, width = np.isnan(vectors[:, 0]), vectors.shape[1]
     block = np.empty((len(vectors), width + encoder["gaps"]), np.float32)
     features = block[:, :width]

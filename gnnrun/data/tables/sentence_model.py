@@ -34,23 +34,26 @@ class SentenceModel:
     revision: str | None  # Its commit, if it comes from the Hugging Face Hub.
     checksum: str
 
-    def load(self) -> Any:
+    def load(self, device: str) -> Any:
+        import torch
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             return SentenceTransformer(
                 str(self.folder),
-                device="cpu",
+                device=device,
                 local_files_only=True,
                 trust_remote_code=False,
                 model_kwargs=dict(LOADING),
             )
         except Exception as error:  # Each library that reads a model's files has its own errors.
             raise GnnrunError(
-                f"dataset.text={self.name} cannot be loaded ({_first_line(error)}). Choose a "
-                "sentence model that has safetensors weights and needs no code of its own."
+                f"dataset.text={self.name} cannot be loaded on {device} ({_first_line(error)}). "
+                "Choose a model that has safetensors weights and needs no code of its own."
             ) from error
 
 
@@ -85,12 +88,15 @@ def model_files(folder: Path) -> list[Path]:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import list_repo_commits, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     if not sys.stderr.isatty():
         disable_progress_bars()
     try:
+        # Anyone can propose a commit to any model, so only those of its main branch are taken.
+        if revision and all(each.commit_id != revision for each in list_repo_commits(name)):
+            raise GnnrunError(f"{name} has no published revision {revision}. Train again.")
         folder = snapshot_download(
             name,
             revision=revision,

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas
@@ -139,6 +140,33 @@ def test_a_stored_run_loads_no_strangers_model_and_no_changed_one(cli, embedded)
     with pytest.raises(GnnrunError, match="tiny have changed since this run was trained"):
         cli("predict", "run", "--trust-code")
     assert len(embedded) == 200
+
+
+def test_a_run_gets_the_published_revision_that_it_was_trained_with(cli, monkeypatch):
+    published = ["first"]
+
+    def download(name, revision, **_):
+        return str(Path("hub", revision or published[-1]).absolute())
+
+    def commits(name):
+        return [SimpleNamespace(commit_id=each) for each in published]
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("huggingface_hub.list_repo_commits", commits)
+    for revision in ("first", "second"):
+        shutil.copytree("tiny", f"hub/{revision}")
+    settings = Path("hub/second/config.json")
+    settings.write_text(settings.read_text().replace('"gelu"', '"relu"'))
+    cli(*CSV, "dataset.text=sentence-transformers/tiny", *QUICK)
+    cli("predict", "run", "out=before.csv")
+    published.append("second")
+    shutil.rmtree("cache")
+    cli("predict", "run", "out=after.csv")
+    assert Path("after.csv").read_text() == Path("before.csv").read_text()
+    published.remove("first")
+    shutil.rmtree("cache")
+    with pytest.raises(GnnrunError, match="no published revision first"):
+        cli("predict", "run")
 
 
 def test_a_models_own_code_is_never_run():
