@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from gnnrun.machine import cores
 
-ROUNDS = 5
-FILTER_DEGREE = 4  # A higher one would lose the weakest vectors in float32's rounding.
+# One for each round. Higher ones would lose the weakest vectors in float32's rounding, and the
+# random vectors of the first round bear least.
+FILTER_DEGREES = (4, 6, 6)
 SPARE_VECTORS = 32  # The last vectors of the subspace converge slowly, so they are dropped.
 ROWS_PER_TASK = 8192
 
@@ -28,22 +29,23 @@ def leading_eigenvectors(matrix: sparse.csr_array, count: int) -> tuple[np.ndarr
     # BLAS rounds differently for each thread count, so we share out fixed ranges of rows instead.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores()) as pool:
         subspace = _Subspace(matrix, vectors, pool)
-        values = subspace.rotate()
-        for _ in range(ROUNDS):
-            subspace.amplify_above(max(float(values[-1]), 0))
+        cutoff = 0.0
+        for degree in FILTER_DEGREES:
+            subspace.amplify_above(cutoff, degree)
             values = subspace.rotate()
+            cutoff = max(float(values[-1]), 0)
     return values[:count], subspace.vectors[:, :count]
 
 
 class _Subspace:
-    """Vectors, and their images under the matrix. Both are updated in place, to save memory."""
+    """Vectors that are updated in place, with one more array of their size as working space."""
 
     def __init__(self, matrix: sparse.csr_array, vectors: np.ndarray, pool: ThreadPoolExecutor):
         starts = range(0, len(vectors), ROWS_PER_TASK)
         self.ranges = [slice(start, start + ROWS_PER_TASK) for start in starts]
         self.bands = [matrix[rows] for rows in self.ranges]
         self.vectors = vectors
-        self.images = np.empty_like(vectors)
+        self.spare = np.empty_like(vectors)
         self.pool = pool
 
     def rotate(self) -> np.ndarray:
@@ -51,31 +53,29 @@ class _Subspace:
         Rayleigh-Ritz step), and return their eigenvalues, largest first."""
 
         def products(rows: slice, band: sparse.csr_array) -> np.ndarray:
-            self.images[rows] = band @ self.vectors
             own = self.vectors[rows]
-            return np.array([own.T @ own, own.T @ self.images[rows]], np.float64)
+            return np.array([own.T @ own, own.T @ (band @ self.vectors)], np.float64)
 
         overlaps, projected = np.sum(list(self.pool.map(products, self.ranges, self.bands)), 0)
-        sizes, axes = np.linalg.eigh(overlaps)
-        whitening = axes / np.sqrt(np.maximum(sizes, 1e-7 * sizes[-1]))
+        lengths = np.sqrt(overlaps.diagonal())[:, None]  # The filter has made them very unequal.
+        sizes, axes = np.linalg.eigh(overlaps / lengths / lengths.T)
+        whitening = axes / lengths / np.sqrt(np.maximum(sizes, 1e-7 * sizes[-1]))
         values, directions = np.linalg.eigh(whitening.T @ projected @ whitening)
         rotation = (whitening @ directions[:, ::-1]).astype(np.float32)
 
         def turn(rows: slice) -> None:
             self.vectors[rows] = self.vectors[rows] @ rotation
-            self.images[rows] = self.images[rows] @ rotation
 
         list(self.pool.map(turn, self.ranges))
         return values[::-1]
 
-    def amplify_above(self, cutoff: float) -> None:
+    def amplify_above(self, cutoff: float, degree: int) -> None:
         """Apply the Chebyshev polynomial that stays small for eigenvalues from -1 to `cutoff`."""
         centre = (cutoff - 1) / 2
         radius = (cutoff + 1) / 2
 
-        def first_step(rows: slice) -> None:
-            self.images[rows] -= centre * self.vectors[rows]
-            self.images[rows] /= radius
+        def first_step(rows: slice, band: sparse.csr_array) -> None:
+            self.spare[rows] = (band @ self.vectors - centre * self.vectors[rows]) / radius
 
         def next_step(rows: slice, band: sparse.csr_array) -> None:
             moved = band @ latest
@@ -83,9 +83,9 @@ class _Subspace:
             moved *= 2 / radius
             np.subtract(moved, earlier[rows], out=earlier[rows])
 
-        list(self.pool.map(first_step, self.ranges))
-        earlier, latest = self.vectors, self.images
-        for _ in range(FILTER_DEGREE - 1):
+        list(self.pool.map(first_step, self.ranges, self.bands))
+        earlier, latest = self.vectors, self.spare
+        for _ in range(degree - 1):
             list(self.pool.map(next_step, self.ranges, self.bands))
             earlier, latest = latest, earlier
-        self.vectors, self.images = latest, earlier
+        self.vectors, self.spare = latest, earlier

@@ -1,11 +1,13 @@
 """A column of dates or times -> seconds."""
 
 import re
+from collections.abc import Iterable
 
 import duckdb
 import numpy as np
 import pandas
 
+from gnnrun.data.graph import spread_rows
 from gnnrun.data.tables.column import Column
 
 DAY_FIRST = (
@@ -22,6 +24,7 @@ MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
 TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 MAY_BE_DATE = re.compile(r"\d{4}[-/]|\d+[-/]\w+[-/]\d|\w+[. ]\w+,?[. ]\d{4}|\d\d?:\d\d")
 MOSTLY = 0.9  # Where this share of the cells are dates, the others are mistakes.
+SAMPLED_ROWS = 1000
 READINGS = {
     "year first": "if(regexp_matches(cell, '^[0-9]{4}[-/]'), TRY_CAST(cell AS TIMESTAMP), NULL)",
     "day first": f"try_strptime(cell, {[day + time for time in TIMES for day in DAY_FIRST]})",
@@ -37,9 +40,14 @@ def read_dates(
     readings, and gives None unless `if_unsure` names one."""
     if not any(map(MAY_BE_DATE.match, column.filled[:3])):
         return None
-    cells = db.from_df(pandas.DataFrame({"cell": np.array(column.values, object)}))
-    seconds = [f"coalesce(epoch({sql}), 'nan') AS \"{name}\"" for name, sql in READINGS.items()]
-    results = cells.select(", ".join(seconds)).fetchnumpy()
+    # A reading is slow where it fails, so one that fails on most of a sample is taken no further.
+    values = np.array(column.values, object)
+    filled = column.codes[~column.is_gap[column.codes]]
+    sample = _seconds(db, values[filled[spread_rows(len(filled), SAMPLED_ROWS)]], READINGS)
+    likely = [name for name, result in sample.items() if np.isnan(result).mean() < 0.5]
+    if not likely:
+        return None
+    results = _seconds(db, values, likely)
     shares = {name: column.share(~np.isnan(result)) for name, result in results.items()}
     best = max(shares, key=lambda name: (shares[name], name == if_unsure))
     if MOSTLY <= shares[best] < 1:
@@ -50,3 +58,12 @@ def read_dates(
     if fitting == [best] or if_unsure in fitting:
         return results[best][column.codes], best
     return None
+
+
+def _seconds(
+    db: duckdb.DuckDBPyConnection, cells: np.ndarray, readings: Iterable[str]
+) -> dict[str, np.ndarray]:
+    """Under each of the readings, with NaN where it fails."""
+    parts = [f"coalesce(epoch({READINGS[name]}), 'nan') AS \"{name}\"" for name in readings]
+    results = db.from_df(pandas.DataFrame({"cell": cells})).select(", ".join(parts)).fetchnumpy()
+    return {name: np.asarray(result) for name, result in results.items()}
