@@ -8,9 +8,11 @@ from gnnrun.config.metrics import Task
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
 from gnnrun.config.splits import TimeSplit
 from gnnrun.errors import GnnrunError
+from gnnrun.named_classes import is_known_text_encoding
 
 # Marks a field that is no setting. `validation.link_dataset` copies it from another group.
 LINKED = {"linked": True}
+TFIDF = "tfidf"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,10 +107,20 @@ class TableDataset(OwnDataset):
     keep: list[str] = field(default_factory=list)
     sets: list[str] = field(default_factory=list)
     vectors: list[str] = field(default_factory=list)
+    text: str | Path = TFIDF  # Or a sentence model: its name on the Hub, or its folder.
     time_split: TimeSplit | None = field(default=None, metadata=LINKED)
     label_separator: str | None = None
+    text_cache: Path | None = field(default=None, metadata=LINKED)
+    # It is left out of comparisons, so that every device uses the same cached graph.
+    text_device: str = field(default="cpu", metadata=LINKED, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        # A folder is stored as an absolute path, so that the run opens from anywhere. A name that
+        # needs no --trust-code is never taken for a folder, which could stand in for that model.
+        folder = Path(self.text).expanduser()
+        is_path = folder.is_absolute() or str(self.text).startswith(".") or folder.is_dir()
+        if is_path and not is_known_text_encoding(str(self.text)):
+            object.__setattr__(self, "text", folder.absolute())
         if not self.label_names or len(set(self.label_names)) < len(self.label_names):
             raise GnnrunError("dataset.label must name a column, or list different ones.")
         if self.label_separator == "":
