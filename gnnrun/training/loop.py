@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,9 @@ from gnnrun.training.batches.base import EpochSteps
 from gnnrun.training.devices import reseed
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
-from gnnrun.training.metrics import mean_loss, predictions, score
+from gnnrun.training.metrics import mean_loss, pending_score, predictions
 from gnnrun.training.optimizer import Adam, Plateau
+from gnnrun.training.readings import Pending, Reading, read_together
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping
 
 
@@ -71,9 +73,10 @@ class Trainer:
         while len(self.history) < options.epochs and not self.stopping.stopped:
             started, epoch = time.perf_counter(), len(self.history) + 1
             reseed(self.device, seed, epoch)
-            record = {"epoch": epoch, "lr": self.optimizer.lr, **self._train(seed, epoch, report)}
+            readings = self._train(seed, epoch, report)
             if len(self.val) and (epoch % options.eval_every == 0 or epoch == options.epochs):
-                record |= self._validate()
+                readings |= self._validate()
+            record = {"epoch": epoch, "lr": self.optimizer.lr, **read_together(readings)}
             record = self.team.share(record)
             require_finite(record, f"in epoch {epoch}")
             if "val_loss" in record:
@@ -92,7 +95,9 @@ class Trainer:
         else:
             self.model.load_state_dict(self.best_weights)
 
-    def _train(self, seed: int, epoch: int, report: Callable[[Progress], None]) -> dict[str, float]:
+    def _train(
+        self, seed: int, epoch: int, report: Callable[[Progress], None]
+    ) -> dict[str, Reading]:
         """One pass. The totals stay on the device, so that no step waits for the host."""
         targets, shown = self._hide_labels()
         visible = self.inference.visible_labels(shown)
@@ -112,7 +117,10 @@ class Trainer:
             correct.append((predictions(logits.detach()) == labels).sum())
             seen += len(labels)
             report(Progress(epoch, self.config.trainer.epochs, step.number, step.total))
-        return {"train_loss": float(sum(losses)) / seen, "train_acc": int(sum(correct)) / seen}
+        return {
+            "train_loss": Pending(reduce(torch.add, losses), seen),
+            "train_acc": Pending(reduce(torch.add, correct), seen),
+        }
 
     def _hide_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """The training nodes that this epoch scores, and the others, whose labels are input."""
@@ -122,15 +130,16 @@ class Trainer:
         is_shown = torch.randperm(len(self.train)).numpy() < count
         return self.train[~is_shown], self.train[is_shown]
 
-    def _validate(self) -> dict[str, float]:
+    def _validate(self) -> dict[str, Reading]:
         if not self.team.leads:
             return {}
         logits = self.inference.logits(self.val, shown=self.train)
         extra = [name.removeprefix("val_") for name in self.monitored]
-        scores = score(logits, self.val_labels, extra, self.class_weights)
+        scores = pending_score(logits, self.val_labels, extra, self.class_weights)
         scores = {f"val_{name}": value for name, value in scores.items()}
         if PENALISED_LOSS in self.monitored:
-            scores[PENALISED_LOSS] = scores["val_loss"] + self.optimizer.penalty()
+            loss = mean_loss(logits, self.val_labels, self.class_weights)
+            scores[PENALISED_LOSS] = Pending(loss + self.optimizer.penalty())
         return scores
 
     def _learn_from_validation(self, epoch: int, scores: dict[str, float]) -> None:

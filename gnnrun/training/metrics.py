@@ -11,15 +11,23 @@ from torch import Tensor
 from gnnrun.errors import GnnrunError
 from gnnrun.results.records import Confusion, DegreeBucket
 from gnnrun.results.statistics import class_scores
+from gnnrun.training.readings import Pending, Reading, read_together
 
 
 def score(
     logits: Tensor, labels: Tensor, extra: Collection[str] = (), class_weights: Tensor | None = None
 ) -> dict[str, float]:
     """`loss` and `acc`, and of `f1` and `auc` those in `extra` that these labels define."""
-    scores = {
-        "loss": mean_loss(logits, labels, class_weights).item(),
-        "acc": int((predictions(logits) == labels).sum()) / len(labels),
+    return read_together(pending_score(logits, labels, extra, class_weights))
+
+
+def pending_score(
+    logits: Tensor, labels: Tensor, extra: Collection[str], class_weights: Tensor | None
+) -> dict[str, Reading]:
+    """Like `score`, but the loss and the accuracy are still on the device."""
+    scores: dict[str, Reading] = {
+        "loss": Pending(mean_loss(logits, labels, class_weights)),
+        "acc": Pending((predictions(logits) == labels).sum(), len(labels)),
     }
     if "f1" in extra:
         per_class = class_scores(confusion(logits, labels), logits.shape[1])

@@ -45,10 +45,10 @@ class Adam:
                 parameter.grad = None
 
     @torch.no_grad()
-    def penalty(self) -> float:
-        """The L2 term whose gradient is the weight decay."""
+    def penalty(self) -> Tensor | float:
+        """The L2 term whose gradient is the weight decay, left on the device."""
         terms = (decay * p.square().sum() for decay, ps in self.groups.items() if decay for p in ps)
-        return float(sum(terms)) / 2
+        return sum(terms) / 2
 
     def state_dict(self) -> dict[str, Any]:
         return {"lr": self.lr, "moments": self.moments}

@@ -117,17 +117,20 @@ def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse, simulated):
 
 
 @pytest.mark.parametrize("sampler", ["full", "neighbor"])
-@pytest.mark.parametrize("model", ["gcn", "sage model.aggregation=max", "gat", "unimp"])
-def test_an_epoch_of_training_reads_only_its_loss_and_accuracy(model, sampler, simulated):
+@pytest.mark.parametrize(
+    "model", ["gcn", "gcn stopping=kipf2017", "sage model.aggregation=max", "gat", "unimp"]
+)
+def test_an_epoch_reads_from_the_device_once(model, sampler, simulated, tmp_path):
     config, graph = (
-        configure(*SMALL, *with_needed(f"model={model} sampler={sampler}")),
+        configure(*SMALL, *f"model={model} sampler={sampler}".split()),
         load(*SMALL),
     )
     split = draw_split(graph, config.split, 0)
     trainer = Classifier(config, graph, split, simulated.device).learner.trainer(Team())
+    epochs = trainer.fit(0, tmp_path / "no state", lambda _: None)
     simulated.reads.clear()
-    trainer._train(0, 1, lambda _: None)
-    assert len(simulated.reads) == 2, simulated.reads
+    assert "val_loss" in next(epochs)
+    assert len(simulated.reads) == 1, simulated.reads
 
 
 def test_the_simulated_device_is_as_strict_as_a_gpu(simulated):

@@ -144,7 +144,7 @@ def test_adam_equals_torchs_with_a_decay_per_layer(name, theirs):
             optimizer.step()
     torch.testing.assert_close(*(model.state_dict() for model in models))
     penalty = sum(group["weight_decay"] * group["params"][0].square().sum() for group in groups) / 2
-    assert optimizers[0].penalty() == pytest.approx(penalty.item(), rel=1e-5)
+    assert float(optimizers[0].penalty()) == pytest.approx(penalty.item(), rel=1e-5)
 
 
 @pytest.mark.parametrize(("monitor", "mode"), [("val_loss", "min"), ("val_acc", "max")])
