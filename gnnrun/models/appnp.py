@@ -20,11 +20,14 @@ class Options(AppnpSettings, Decoupled):
 class PageRank(Layer):
     def __init__(self, linear: Linear, steps: int, alpha: float) -> None:
         super().__init__()
-        self.linear, self.hops, self.alpha = linear, steps, alpha
+        self.linear = linear
+        self.hops = steps
+        self.alpha = alpha
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         out = start = self.linear(x)
         for block in blocks:
-            out, start = block.edges @ out, block.targets(start)
+            out = block.edges @ out
+            start = block.targets(start)
             out = out.lerp(start.to(out.dtype), self.alpha)
         return out

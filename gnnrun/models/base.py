@@ -2,12 +2,14 @@
 
 import importlib
 from collections.abc import Sequence
+from typing import Any, Self
 
 from scipy import sparse
 from torch import Tensor, nn
 
 from gnnrun.config.models import ModelSettings
-from gnnrun.ops.features import Features
+from gnnrun.models.products import transform_targets
+from gnnrun.ops.features import Features, plus_bias
 from gnnrun.sampling.blocks import Batch, Block
 
 
@@ -20,8 +22,32 @@ class Layer(nn.Module):
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         raise NotImplementedError
 
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
+        """The output as rows and a bias, which the pass that follows can add at no cost."""
+        return self(x, blocks), None
+
+    def with_residual(
+        self, x: Features, blocks: Sequence[Block], weight: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        """`before_bias`, plus the targets' own rows times `weight`.
+
+        A layer that overrides this can make one product of its own weight and that one.
+        """
+        rows, bias = self.before_bias(x, blocks)
+        return transform_targets(x, blocks, weight, rows), bias
+
     def in_training(self, dropout_rate: float) -> float:
         return dropout_rate if self.training else 0
+
+
+class BiasedLayer(Layer):
+    """A layer that ends by adding a bias, and so provides `before_bias` in place of `forward`."""
+
+    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+        return plus_bias(*self.before_bias(x, blocks))
+
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
+        raise NotImplementedError
 
 
 class Model(nn.Module):
@@ -34,6 +60,15 @@ class Model(nn.Module):
         super().__init__()
         self.stack = list(layers)
         self.layers = nn.ModuleList(layers)
+
+    def train(self, mode: bool = True) -> Self:
+        """Only sets the flags. Torch's walk through `__setattr__` is 5% of a small epoch."""
+        waiting: list[Any] = [self]
+        while waiting:
+            state = vars(waiting.pop())
+            state["training"] = mode
+            waiting.extend(state["_modules"].values())
+        return self
 
     @property
     def hops(self) -> int:
@@ -66,9 +101,11 @@ class Model(nn.Module):
         """The targets' outputs after `depth` layers, or all. `labels` covers every node."""
         if labels is not None and batch.sources is not None:
             labels = labels.index_select(0, batch.sources)
-        x, blocks = self.encode(batch.x, labels), batch.blocks
+        x = self.encode(batch.x, labels)
+        blocks = batch.blocks
         for layer in self.stack[:depth]:
-            x, blocks = layer(x, blocks[: layer.hops]), blocks[layer.hops :]
+            x = layer(x, blocks[: layer.hops])
+            blocks = blocks[layer.hops :]
         assert isinstance(x, Tensor)
         return x if batch.target_rows is None else x.index_select(0, batch.target_rows)
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gnnrun.config.models import GatSettings
 from gnnrun.data.adjacency import with_self_loops
-from gnnrun.models.base import Layer
+from gnnrun.models.base import BiasedLayer, Layer
 from gnnrun.models.linear import glorot_bound, uniform
 from gnnrun.models.skeleton import Place, Skeleton, Stage
 from gnnrun.ops.attention import edge_softmax, leaky_edge_sum, weighted_sum
@@ -34,12 +34,13 @@ class Options(GatSettings, Skeleton):
         return stages
 
 
-class GraphAttention(Layer):
+class GraphAttention(BiasedLayer):
     """PyG's GATConv."""
 
     def __init__(self, options: Options, place: Place) -> None:
         super().__init__()
-        self.average, self.attention_dropout = place.gives_logits, options.attention_dropout
+        self.average = place.gives_logits
+        self.attention_dropout = options.attention_dropout
         self.heads = options.output_heads if self.average else options.heads
         self.channels = place.outputs if self.average else place.outputs // self.heads
         self.linear = options.linear(place.inputs, self.heads * self.channels, bias=False)
@@ -47,9 +48,9 @@ class GraphAttention(Layer):
         self.scorer = uniform(glorot_bound(self.heads, self.channels), 2, self.heads, self.channels)
         self.bias = uniform(0, place.outputs) if options.bias else None
 
-    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
         values = self.linear(x).view(-1, self.heads, self.channels)
-        return self.attend(blocks[0], *self.score(values), values)
+        return self.attend(blocks[0], *self.score(values), values), self.bias
 
     def score(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Each node's [nodes, heads] score as a source and as a target."""
@@ -64,8 +65,7 @@ class GraphAttention(Layer):
         scores = leaky_edge_sum(pattern, block.targets(as_target), as_source, slope=0.2)
         weights = dropout(edge_softmax(pattern, scores), self.in_training(self.attention_dropout))
         out = weighted_sum(pattern, weights, values)
-        out = out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)
-        return out if self.bias is None else out + self.bias
+        return out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)
 
 
 class OriginalAttention(GraphAttention):
@@ -82,7 +82,7 @@ class OriginalAttention(GraphAttention):
         self.scorer = uniform(glorot_bound(self.channels, 1), *self.scorer.shape)
         self.scorer_bias = uniform(0, 2 * self.heads) if options.bias else None
 
-    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
         weight = self.linear.weight.view(-1, self.heads, self.channels)
         if not self.training:
             values = self.linear(x).view(-1, self.heads, self.channels)
@@ -96,4 +96,4 @@ class OriginalAttention(GraphAttention):
         if self.scorer_bias is not None:
             as_target = as_target + self.scorer_bias.view(2, -1).sum(dim=0)
         values = dropout(values, self.in_training(self.value_dropout))
-        return self.attend(blocks[0], as_source, as_target, values)
+        return self.attend(blocks[0], as_source, as_target, values), self.bias

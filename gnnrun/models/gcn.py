@@ -7,8 +7,9 @@ from torch import Tensor
 
 from gnnrun.config.models import GcnSettings
 from gnnrun.data.adjacency import identity_like, normalized, with_self_loops
-from gnnrun.models.base import Layer
+from gnnrun.models.base import BiasedLayer, Layer
 from gnnrun.models.linear import Linear
+from gnnrun.models.products import neighbours_and_self
 from gnnrun.models.skeleton import Place, Skeleton
 from gnnrun.ops.features import Features, propagate
 from gnnrun.sampling.blocks import Block
@@ -28,12 +29,17 @@ class Options(GcnSettings, Skeleton):
         return GraphConvolution(self.linear(place.inputs, place.outputs))
 
 
-class GraphConvolution(Layer):
+class GraphConvolution(BiasedLayer):
     aggregates_first = True
 
     def __init__(self, linear: Linear) -> None:
         super().__init__()
         self.linear = linear
 
-    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
-        return propagate(blocks[0].edges, x, self.linear.weight, self.linear.bias)
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
+        return propagate(blocks[0].edges, x, self.linear.weight), self.linear.bias
+
+    def with_residual(
+        self, x: Features, blocks: Sequence[Block], weight: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        return neighbours_and_self(blocks[0], x, self.linear.weight, weight), self.linear.bias

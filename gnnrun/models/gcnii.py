@@ -12,8 +12,9 @@ from gnnrun.data.adjacency import renormalized
 from gnnrun.models.base import Family, Layer, Model
 from gnnrun.models.linear import Linear, uniform
 from gnnrun.models.skeleton import Stage
-from gnnrun.ops.dropout import dropout, relu_dropout
-from gnnrun.ops.features import Features, densify
+from gnnrun.ops.activation import relu_dropout
+from gnnrun.ops.dropout import dropout
+from gnnrun.ops.features import Features, affine, densify
 from gnnrun.sampling.blocks import Block
 
 
@@ -31,20 +32,24 @@ class DeepConvolution(Layer):
 
     def __init__(self, options: Options) -> None:
         super().__init__()
-        self.options, self.hops, width = options, options.layers, options.hidden
+        self.options = options
+        self.hops = options.layers
+        width = options.hidden
         self.weights = nn.ParameterList(
             uniform(width**-0.5, width, width) for _ in range(self.hops)
         )
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
-        options, initial = self.options, densify(x)
+        options = self.options
+        initial = densify(x)
         rate = self.in_training(options.dropout)
         identity = torch.eye(options.hidden, dtype=self.weights[0].dtype, device=initial.device)
         # (1-α)Âh + αh₀ = (1-α)(Âh + α/(1-α) h₀), and the outer factor goes into the small matrix.
-        out, initial = dropout(initial, rate), initial * (options.alpha / (1 - options.alpha))
+        out = dropout(initial, rate)
+        initial = initial * (options.alpha / (1 - options.alpha))
         for depth, (weight, block) in enumerate(zip(self.weights, blocks, strict=True), start=1):
             initial = block.targets(initial)
             mapping = identity.lerp(weight, math.log(options.theta / depth + 1))
-            mixed = block.edges @ out + initial
-            out = relu_dropout(mixed @ (mapping * (1 - options.alpha)), rate)
+            mixed = (block.edges @ out).add_(initial)
+            out = relu_dropout(affine(mixed, mapping * (1 - options.alpha)), rate)
         return out

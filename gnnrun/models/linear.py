@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.models.base import Layer
-from gnnrun.ops.features import Features, affine
+from gnnrun.models.products import transform_targets
+from gnnrun.ops.features import Features
 from gnnrun.sampling.blocks import Block
 
 
@@ -32,12 +33,7 @@ class Linear(Layer):
 
     def forward(self, x: Features, blocks: Sequence[Block] = ()) -> Tensor:
         """Transform the rows that are the targets of `blocks`, or all if there are none."""
-        if isinstance(x, Tensor):
-            return affine(narrow(x, blocks), self.weight, self.bias)
-        return narrow(affine(x, self.weight, self.bias), blocks)
+        return transform_targets(x, blocks, self.weight, self.bias)
 
-
-def narrow(x: Tensor, blocks: Sequence[Block]) -> Tensor:
-    for block in blocks:
-        x = block.targets(x)
-    return x
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
+        return transform_targets(x, blocks, self.weight), self.bias

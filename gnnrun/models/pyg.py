@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from gnnrun.config.models import DEFAULT_HIDDEN, PygSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.models.base import Family, Layer, Model
-from gnnrun.models.linear import narrow
+from gnnrun.models.products import narrow
 from gnnrun.named_classes import construct, import_target
 from gnnrun.ops.features import Features, densify
 from gnnrun.ops.precision import widened
@@ -41,11 +41,17 @@ class Options(PygSettings, Family):
 class ForeignModel(Model):
     cuttable = False  # It may normalise by degree, or reach further than it declares.
 
+    def train(self, mode: bool = True) -> Self:
+        """A user's module may have a `train` method of its own, which torch's walk calls."""
+        return nn.Module.train(self, mode)
+
 
 class Foreign(Layer):
     def __init__(self, module: nn.Module, hops: int, classes: int) -> None:
         super().__init__()
-        self.module, self.hops, self.classes = module, hops, classes
+        self.module = module
+        self.hops = hops
+        self.classes = classes
         self._gives_logits = False
         self._kept: dict[str, tuple[object, Tensor]] = {}
 

@@ -7,9 +7,10 @@ from torch import Tensor
 
 from gnnrun.config.models import SageSettings
 from gnnrun.data.adjacency import normalized, with_self_loops
-from gnnrun.models.base import Layer
+from gnnrun.models.base import BiasedLayer, Layer
+from gnnrun.models.products import neighbours_and_self, transform_targets
 from gnnrun.models.skeleton import Place, Skeleton
-from gnnrun.ops.features import Features, affine, densify, propagate
+from gnnrun.ops.features import Features, affine, densify
 from gnnrun.sampling.blocks import Block
 
 
@@ -21,7 +22,7 @@ class Options(SageSettings, Skeleton):
         return SageConvolution(self, place)
 
 
-class SageConvolution(Layer):
+class SageConvolution(BiasedLayer):
     aggregates_first = True
 
     def __init__(self, options: Options, place: Place) -> None:
@@ -30,8 +31,17 @@ class SageConvolution(Layer):
         self.neighbours = options.linear(place.inputs, place.outputs, bias=False)
         self.root = options.linear(place.inputs, place.outputs)
 
-    def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
-        edges, own = blocks[0].edges, self.root(x, blocks)
-        if self.aggregation == "max":
-            return affine(edges.row_max(densify(x)), self.neighbours.weight, own)
-        return propagate(edges, x, self.neighbours.weight, own)
+    def before_bias(self, x: Features, blocks: Sequence[Block]) -> tuple[Tensor, Tensor | None]:
+        return self._convolve(x, blocks, self.root.weight), self.root.bias
+
+    def with_residual(
+        self, x: Features, blocks: Sequence[Block], weight: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        # The root and the residual transform the same rows, so their weights add up.
+        return self._convolve(x, blocks, self.root.weight + weight), self.root.bias
+
+    def _convolve(self, x: Features, blocks: Sequence[Block], own_weight: Tensor) -> Tensor:
+        if self.aggregation == "mean":
+            return neighbours_and_self(blocks[0], x, self.neighbours.weight, own_weight)
+        largest = blocks[0].edges.row_max(densify(x))
+        return affine(largest, self.neighbours.weight, transform_targets(x, blocks, own_weight))

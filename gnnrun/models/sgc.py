@@ -7,7 +7,7 @@ from torch import Tensor
 from gnnrun.models.base import Layer
 from gnnrun.models.decoupled import Decoupled
 from gnnrun.models.linear import Linear
-from gnnrun.ops.features import Features, affine
+from gnnrun.ops.features import Features, affine, plus_bias
 from gnnrun.ops.sparse import Constant
 from gnnrun.sampling.blocks import Block
 
@@ -20,7 +20,8 @@ class Options(Decoupled):
 class SimpleConvolution(Layer):
     def __init__(self, linear: Linear, steps: int) -> None:
         super().__init__()
-        self.linear, self.hops = linear, steps
+        self.linear = linear
+        self.hops = steps
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         # Constant features are propagated once and kept; others are narrower once transformed.
@@ -30,4 +31,4 @@ class SimpleConvolution(Layer):
             out = block.edges @ out
         if constant:
             return self.linear(out)
-        return out if self.linear.bias is None else out + self.linear.bias
+        return plus_bias(out, self.linear.bias)

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.config.models import SkeletonSettings
 from gnnrun.models.base import Family, Layer, Model
-from gnnrun.models.linear import Linear, narrow
-from gnnrun.ops.dropout import batch_norm, drop_features, dropout, relu_dropout
-from gnnrun.ops.features import Features, densify
+from gnnrun.models.linear import Linear
+from gnnrun.models.products import narrow
+from gnnrun.ops.activation import Norm, elu_dropout, relu_dropout
+from gnnrun.ops.dropout import drop_features
+from gnnrun.ops.features import Features, densify, plus_bias
 from gnnrun.sampling.blocks import Block
 
 
@@ -40,7 +41,8 @@ class Skeleton(SkeletonSettings, Family):
     def stack(self, features: int, classes: int) -> list["Stage"]:
         stages = []
         for index in range(self.layers):
-            first, last = index == 0, index == self.layers - 1
+            first = index == 0
+            last = index == self.layers - 1
             gives_logits = last and not self.head
             inputs = features if first else self.hidden
             outputs = classes if gives_logits else self.hidden
@@ -52,7 +54,8 @@ class Skeleton(SkeletonSettings, Family):
         return [*stages, Stage(self.linear(self.hidden, classes))] if self.head else stages
 
     def _make_hidden(self, stage: "Stage", inputs: int) -> None:
-        stage.activation, stage.dropout = self.activation, self.dropout
+        stage.activation = self.activation
+        stage.dropout = self.dropout
         stage.residual = bool(self.residual)
         if self.residual == "linear" or (self.residual and inputs != self.hidden):
             stage.skip = Linear(inputs, self.hidden, self.bias)
@@ -71,23 +74,31 @@ class Stage(Layer):
         dropout: float = 0,
     ) -> None:
         super().__init__()
-        self.conv, self.hops = conv, conv.hops
-        self.input_dropout, self.activation, self.dropout = input_dropout, activation, dropout
+        self.conv = conv
+        self.hops = conv.hops
+        self.input_dropout = input_dropout
+        self.activation = activation
+        self.dropout = dropout
         self.aggregates_first = conv.aggregates_first and input_dropout == 0
         self.residual = False
         self.skip: Linear | None = None
-        self.norm: nn.Module | None = None
+        self.norm: Norm | None = None
 
     def forward(self, x: Features, blocks: Sequence[Block]) -> Tensor:
         x = drop_features(x, self.in_training(self.input_dropout))
-        out = self.conv(x, blocks)
         if self.activation is None:
-            return out
+            return self.conv(x, blocks)
+        rows, bias = self._convolve_with_residual(x, blocks)
+        activate = relu_dropout if self.activation == "relu" else elu_dropout
+        return activate(rows, self.in_training(self.dropout), self.norm, bias)
+
+    def _convolve_with_residual(
+        self, x: Features, blocks: Sequence[Block]
+    ) -> tuple[Tensor, Tensor | None]:
+        if self.skip is not None:
+            rows, bias = self.conv.with_residual(x, blocks, self.skip.weight)
+            return rows, self.skip.bias if bias is None else plus_bias(bias, self.skip.bias)
+        rows, bias = self.conv.before_bias(x, blocks)
         if self.residual:
-            out = out + (self.skip(x, blocks) if self.skip else narrow(densify(x), blocks))
-        rate, norm = self.in_training(self.dropout), self.norm
-        if norm is not None and not isinstance(norm, nn.BatchNorm1d):
-            out, norm = norm(out), None
-        if self.activation == "relu":
-            return relu_dropout(out, rate, norm)
-        return dropout(F.elu(out if norm is None else batch_norm(out, norm)), rate)
+            rows = rows + narrow(densify(x), blocks)
+        return rows, bias

@@ -38,7 +38,8 @@ def edge_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
         from gnnrun.ops.fused_attention import EdgeSoftmax
 
         return EdgeSoftmax.apply(pattern, scores)
-    rows, per_target = pattern.rows.long(), scores.new_zeros(pattern.shape[0], scores.shape[1])
+    rows = pattern.rows.long()
+    per_target = scores.new_zeros(pattern.shape[0], scores.shape[1])
     index = rows[:, None].expand_as(scores)
     largest = per_target.scatter_reduce(0, index, scores.detach(), "amax", include_self=False)
     weights = (scores - largest[rows]).exp()

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
+from gnnrun.ops.dense import product
 from gnnrun.ops.precision import widened
 from gnnrun.ops.sparse import Constant, Sparse
 
@@ -33,30 +33,41 @@ def densify(x: Features) -> Tensor:
     return x if isinstance(x, Tensor) else x.to_dense()
 
 
+def plus_bias(x: Tensor, bias: Tensor | None) -> Tensor:
+    return x if bias is None else x + bias
+
+
 def affine(x: Features, weight: Tensor, offset: Tensor | None = None) -> Tensor:
-    """`x @ weight + offset`. An offset with rows of its own may be overwritten."""
-    if not isinstance(x, Tensor):
-        product = x @ weight
-    elif x.is_cpu and 1 < weight.shape[1] < 16 and x.numel() > 10_000:
-        # With so few columns MKL is 3 to 8 times faster transposed, in the backward pass too.
-        product = (weight.T.contiguous() @ x.T).T.contiguous()
-    elif offset is None:
-        return x @ weight
-    elif offset.ndim == 2 and offset.dtype == x.dtype == weight.dtype:
-        return offset.addmm_(x, weight)
-    else:
-        return torch.addmm(offset, x, weight)
-    return product if offset is None else product + offset
+    """`x @ weight + offset`"""
+    out = product(x, weight) if isinstance(x, Tensor) else x @ weight
+    return _add_to_new(out, offset)
 
 
-def propagate(edges: Sparse, x: Features, weight: Tensor, offset: Tensor | None) -> Tensor:
+def propagate(edges: Sparse, x: Features, weight: Tensor, offset: Tensor | None = None) -> Tensor:
     """`edges @ x @ weight + offset`, multiplied in the cheaper order."""
-    if isinstance(x, Tensor):
-        (targets, sources), (inputs, outputs) = edges.shape, weight.shape
-        per_column = SPARSE_COST * len(edges.values)
-        aggregate_first = per_column * inputs + targets * inputs * outputs
-        transform_first = per_column * outputs + sources * inputs * outputs
-        if isinstance(x, Constant) or aggregate_first <= transform_first:
-            return affine(edges @ x, weight, offset)
-    aggregated = edges @ affine(x, weight)
-    return aggregated if offset is None else aggregated + offset
+    if aggregating_first_is_cheaper(edges, x, *weight.shape):
+        assert isinstance(x, Tensor)
+        return affine(edges @ x, weight, offset)
+    return _add_to_new(edges @ affine(x, weight), offset)
+
+
+def aggregating_first_is_cheaper(
+    edges: Sparse, x: Features, inputs: int, outputs: int, weights: int = 1
+) -> bool:
+    """Whether to aggregate `x` before its product with that many [inputs, outputs] matrices."""
+    if isinstance(x, Constant):  # Its aggregate is kept.
+        return True
+    if not isinstance(x, Tensor):
+        return False
+    targets, sources = edges.shape
+    per_column = SPARSE_COST * edges.values.shape[0]
+    per_row = weights * inputs * outputs
+    # A tie goes to transforming first, which keeps no aggregate for the backward pass.
+    return per_column * inputs + targets * per_row < per_column * outputs + sources * per_row
+
+
+def _add_to_new(new: Tensor, offset: Tensor | None) -> Tensor:
+    """Nothing else refers to `new`, so the sum can take its place, unless that would round it."""
+    if offset is None:
+        return new
+    return new.add_(offset) if new.dtype == offset.dtype else new + offset

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gnnrun.ops import kernels
+from gnnrun.ops.kernels import attention as kernels
 from gnnrun.ops.sparse import Pattern
 from gnnrun.ops.threads import as_array, over_rows
 
@@ -54,7 +54,8 @@ class LeakyEdgeSum(torch.autograd.Function):
     def forward(ctx: Any, pattern: Pattern, a: Tensor, b: Tensor, slope: float) -> Tensor:
         out = a.new_empty(len(pattern.columns), a.shape[1])
         _run(kernels.leaky_edge_sum, pattern, a.shape[1], out, pattern.columns, a, b, slope)
-        ctx.pattern, ctx.slope = pattern, slope
+        ctx.pattern = pattern
+        ctx.slope = slope
         ctx.save_for_backward(out)
         return out
 
@@ -69,7 +70,8 @@ class LeakyEdgeSum(torch.autograd.Function):
 class EdgeSoftmax(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, scores: Tensor) -> Tensor:
-        weights, heads = scores.new_empty(scores.shape), scores.shape[1]
+        weights = scores.new_empty(scores.shape)
+        heads = scores.shape[1]
         _run(kernels.subtract_row_max, pattern, heads, weights, scores)
         weights.exp_()  # Torch's is vectorised.
         _run(kernels.divide_by_row_sum, pattern, heads, weights)
@@ -94,6 +96,7 @@ class WeightedSum(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        (weights, values), grad = ctx.saved_tensors, grad.contiguous()
+        weights, values = ctx.saved_tensors
+        grad = grad.contiguous()
         grad_weights = _dot(ctx.pattern, grad, values) if ctx.needs_input_grad[1] else None
         return None, grad_weights, _sum_to_sources(ctx.pattern, weights, grad)

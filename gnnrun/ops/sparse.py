@@ -11,8 +11,11 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.ops.precision import widened
+from gnnrun.ops.threads import over_rows, suits_kernels
 
 MAX_MODE = 2  # Of `torch.embedding_bag`.
+PANELS_FROM = 10_000_000  # Multiply-adds. Below this, a run saves less than loading Numba costs.
+PANEL_REUSE = 12  # How often the average row of a table must be read to repay copying it.
 
 
 class Constant(Tensor):
@@ -40,7 +43,8 @@ class Pattern:
     @cached_property
     def transposed(self) -> tuple["Pattern", Tensor]:
         """The transposed pattern, and for each of its entries the position in this one."""
-        (rows, columns), device = self.shape, self.columns.device
+        rows, columns = self.shape
+        device = self.columns.device
         if device.type == "cpu":  # SciPy's counting sort is several times faster than torch.sort.
             positions = np.arange(len(self.columns), dtype=np.int32)
             parts = (positions, self.columns.numpy(), self.indptr.numpy())
@@ -51,7 +55,8 @@ class Pattern:
         else:
             ordered, order = torch.sort(self.columns, stable=True)
             bounds = torch.arange(columns + 1, dtype=torch.int32, device=device)
-            indptr, indices = torch.searchsorted(ordered, bounds, out_int32=True), self.rows[order]
+            indptr = torch.searchsorted(ordered, bounds, out_int32=True)
+            indices = self.rows[order]
         return Pattern(indptr.int(), indices.int(), (columns, rows)), order.int()
 
 
@@ -59,7 +64,9 @@ class Sparse:
     """Gradients flow to the dense factor of a product, never to `values`."""
 
     def __init__(self, pattern: Pattern, values: Tensor) -> None:
-        self.pattern, self.values, self.shape = pattern, values, pattern.shape
+        self.pattern = pattern
+        self.values = values
+        self.shape = pattern.shape
         self._kept: tuple[Constant, Constant] | None = None
 
     @classmethod
@@ -89,8 +96,42 @@ class Sparse:
         table = dense.detach().contiguous()
         if table.dtype != self.values.dtype:  # Under bf16 autocast.
             table = table.to(self.values.dtype)
+        if self._suits_panels(table):
+            return self._multiply_by_panels(table)
         indptr, columns = self.pattern.indptr, self.pattern.columns
         return torch.embedding_bag(table, columns, indptr, False, 0, False, self.values, True)[0]
+
+    def _suits_panels(self, table: Tensor) -> bool:
+        rows, width = table.shape
+        entries = self.values.shape[0]
+        is_much_read = entries * width >= PANELS_FROM and entries >= PANEL_REUSE * rows
+        if width < 256 or not is_much_read or not suits_kernels(table):
+            return False
+        from gnnrun.ops.kernels.sparse import PANEL
+
+        return width % PANEL == 0
+
+    def _multiply_by_panels(self, table: Tensor) -> Tensor:
+        from gnnrun.ops.kernels.sparse import PANEL, multiply_panels
+
+        width = table.shape[1]
+        out = table.new_empty(self.shape[0], width)
+        matrix = (self.pattern.indptr, self.pattern.columns, self.values)
+        over_rows(multiply_panels, width // PANEL, len(self.values) * width, *matrix, table, out)
+        return out
+
+    def with_ones_appended(self, columns: Tensor) -> "Sparse":
+        """Each row gains a last entry of 1, in the column that `columns` gives for it."""
+        pattern = self.pattern
+        device = columns.device
+        size = len(self.values) + len(columns)
+        indptr = pattern.indptr + torch.arange(len(columns) + 1, dtype=torch.int32, device=device)
+        # Every entry moves back by one place for each row before its own.
+        moved = torch.arange(len(self.values), device=device) + pattern.rows
+        all_columns = pattern.columns.new_empty(size).scatter_(0, moved, pattern.columns)
+        all_columns.scatter_(0, indptr[1:].long() - 1, columns.int())
+        values = self.values.new_ones(size).scatter_(0, moved, self.values)
+        return Sparse(Pattern(indptr, all_columns, self.shape), values)
 
     def row_max(self, dense: Tensor) -> Tensor:
         """For each row, the elementwise maximum over its columns' rows of `dense`; 0 if none."""

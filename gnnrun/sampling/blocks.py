@@ -9,7 +9,7 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Matrix
-from gnnrun.ops.sparse import Constant, Sparse, to_device
+from gnnrun.ops.sparse import Constant, Pattern, Sparse, to_device
 
 NEARLY_ALL = 0.9  # Past this share of the nodes, cutting saves less than its gathers cost.
 
@@ -26,6 +26,33 @@ class Block:
         if self.own_rows is not None:
             return x.index_select(0, self.own_rows)
         return x if len(x) == self.edges.shape[0] else x[: self.edges.shape[0]]
+
+    @cached_property
+    def gathering_pairs(self) -> Sparse:
+        """[2 * targets, sources]. Row 2i sums target i's neighbours, and row 2i + 1 copies it."""
+        targets, sources = self.edges.shape
+        joined = self.edges.with_ones_appended(self._own_columns())
+        ends = joined.pattern.indptr[1:]
+        row_ends = torch.stack([ends - 1, ends], dim=1).flatten()
+        indptr = torch.cat([ends.new_zeros(1), row_ends])
+        pattern = Pattern(indptr, joined.pattern.columns, (2 * targets, sources))
+        return Sparse(pattern, joined.values)
+
+    @cached_property
+    def summing_pairs(self) -> Sparse:
+        """[targets, 2 * sources], for a table with two rows to each source.
+
+        A target sums the first rows of its neighbours, and adds its own second row.
+        """
+        targets, sources = self.edges.shape
+        pattern = self.edges.pattern
+        spread = Pattern(pattern.indptr, 2 * pattern.columns, (targets, 2 * sources))
+        return Sparse(spread, self.edges.values).with_ones_appended(2 * self._own_columns() + 1)
+
+    def _own_columns(self) -> Tensor:
+        if self.own_rows is not None:
+            return self.own_rows
+        return torch.arange(self.edges.shape[0], device=self.edges.values.device)
 
 
 @dataclass
@@ -46,7 +73,9 @@ class DeviceGraph:
     def __init__(
         self, matrix: sparse.csr_array, features: Matrix, device: torch.device, resident: bool
     ) -> None:
-        self.matrix, self.features, self.device = matrix, features, device
+        self.matrix = matrix
+        self.features = features
+        self.device = device
         self.resident = resident and isinstance(features, np.ndarray)
         self.num_nodes = matrix.shape[0]
         self.all_nodes = np.arange(self.num_nodes)
@@ -118,7 +147,8 @@ class DeviceGraph:
     def _block(self, targets: np.ndarray, sources: np.ndarray) -> Block:
         if len(targets) == self.num_nodes:
             return self.whole_block
-        rows, position = self.matrix[targets], np.empty(self.num_nodes, np.int32)
+        rows = self.matrix[targets]
+        position = np.empty(self.num_nodes, np.int32)
         position[sources] = np.arange(len(sources))
         parts = (rows.data, position[rows.indices], rows.indptr)
         edges = sparse.csr_array(parts, shape=(len(targets), len(sources)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrun.ops.kernels import Array, kernel, mix64
+from gnnrun.ops.kernels.base import Array, kernel, mix64
 
 
 @kernel
@@ -56,13 +56,16 @@ def renumber(targets: Array, columns: Array, position: Array) -> Array:
 
     `position` is scratch space of one -1 per node, and is left so.
     """
-    sources, count = np.empty(len(targets) + len(columns), np.int64), 0
+    sources = np.empty(len(targets) + len(columns), np.int64)
+    count = 0
     for node in targets:
-        sources[count], position[node] = node, count
+        sources[count] = node
+        position[node] = count
         count += 1
     for edge, node in enumerate(columns):
         if position[node] < 0:
-            sources[count], position[node] = node, count
+            sources[count] = node
+            position[node] = count
             count += 1
         columns[edge] = position[node]
     for node in sources[:count]:

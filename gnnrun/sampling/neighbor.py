@@ -19,7 +19,9 @@ class NeighborSampler:
 
     def __init__(self, graph: DeviceGraph, fanouts: Sequence[int], in_place: bool = False) -> None:
         graph.matrix.sort_indices()
-        self.graph, self.fanouts, self.in_place = graph, fanouts, in_place and graph.resident
+        self.graph = graph
+        self.fanouts = fanouts
+        self.in_place = in_place and graph.resident
         self._position = np.full(graph.num_nodes, -1, np.int32)
 
     def batches(self, groups: Sequence[np.ndarray], rng: np.random.Generator) -> Iterator[Batch]:
@@ -27,12 +29,14 @@ class NeighborSampler:
         with ThreadPoolExecutor(1, "gnnrun-sampler") as thread:
             ahead = thread.submit(self.sample, groups[0], rng)
             for targets in groups[1:]:
-                batch, ahead = ahead.result(), thread.submit(self.sample, targets, rng)
+                batch = ahead.result()
+                ahead = thread.submit(self.sample, targets, rng)
                 yield batch
             yield ahead.result()
 
     def sample(self, targets: np.ndarray, rng: np.random.Generator) -> Batch:
-        graph, matrix = self.graph, self.graph.matrix
+        graph = self.graph
+        matrix = graph.matrix
         nodes = targets.astype(np.int64)
         blocks: list[Block] = []
         for hop, fanout in enumerate(self.fanouts, start=1):

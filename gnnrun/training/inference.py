@@ -18,7 +18,9 @@ class Inference:
     def __init__(
         self, model: Model, graph: DeviceGraph, labels: np.ndarray, edge_budget: int | None
     ) -> None:
-        self.model, self.graph, self.labels = model, graph, labels
+        self.model = model
+        self.graph = graph
+        self.labels = labels
         small = edge_budget is None or graph.matrix.nnz + graph.num_nodes <= edge_budget
         self.edge_budget = None if small or not model.cuttable else edge_budget
         self._kept: tuple[np.ndarray, int, Batch] | None = None
@@ -50,7 +52,8 @@ class Inference:
 
     @torch.no_grad()
     def _outputs(self, nodes: np.ndarray, shown: np.ndarray, depth: int) -> Tensor:
-        model, labels = self.model.eval(), self.visible_labels(shown)
+        model = self.model.eval()
+        labels = self.visible_labels(shown)
         if self.edge_budget is not None:
             return self._layer_by_layer(model.stack[:depth], nodes, labels)
         if self._kept is None or self._kept[0] is not nodes or self._kept[1] != depth:
@@ -63,15 +66,18 @@ class Inference:
         self, layers: list[Layer], nodes: np.ndarray, labels: Tensor | None
     ) -> Tensor:
         """Each layer's outputs wait on the host, for just the nodes that the next one reads."""
-        graph, needed = self.graph, [nodes]
+        graph = self.graph
+        needed = [nodes]
         for layer in reversed(layers[1:]):
             needed.insert(0, needed[0])
             for _ in range(layer.hops):
                 needed[0] = graph.sources_of(needed[0])
 
-        table, position = None, np.zeros(graph.num_nodes, np.int64)
+        table = None
+        position = np.zeros(graph.num_nodes, np.int64)
         for layer, targets in zip(layers, needed, strict=True):
-            outputs, done = None, 0
+            outputs = None
+            done = 0
             for chunk in self._chunks(targets, layer.hops):
                 sources, blocks = graph.cut(chunk, layer.hops)
                 if table is None:
@@ -83,7 +89,8 @@ class Inference:
                 outputs = torch.empty(len(targets), out.shape[1]) if outputs is None else outputs
                 outputs[done : done + len(chunk)] = out
                 done += len(chunk)
-            table, position[:] = outputs, 0
+            table = outputs
+            position[:] = 0
             position[targets] = np.arange(len(targets))
         assert table is not None
         return table.to(graph.device)

@@ -13,7 +13,9 @@ from scipy import sparse
 from torch.testing import assert_close
 
 from gnnrun.config.models import LabelPropSettings
+from gnnrun.models import products
 from gnnrun.models.base import family_of
+from gnnrun.ops.dense import has_onednn
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.sampling.neighbor import NeighborSampler
 from gnnrun.training.inference import Inference
@@ -159,10 +161,13 @@ FAMILIES = [
     "model=gcn model.self_loops=false",
     "model=gcn model.normalize=none model.self_loops=false",
     "model=gcn model.layers=3 model.norm=batch model.residual=true model.head=true",
+    "model=gcn model.layers=3 model.norm=layer model.residual=linear model.head=true",
     "model=sage",
     "model=sage model.aggregation=max",
     "model=sage model.layers=3 model.norm=layer model.residual=linear",
+    "model=sage model.aggregation=max model.residual=linear",
     "model=gat model.attention_dropout=0",
+    "model=gat model.heads=1 model.activation=relu model.norm=batch model.residual=linear",
     "model=gat model.heads=2 model.output_heads=3 model.self_loops=false model.norm=batch",
     "model=unimp model.attention_dropout=0",
     "model=mlp model.layers=3 model.residual=true",
@@ -185,6 +190,35 @@ OTHERS = [
 def test_equals_pyg(overrides, is_sparse):
     case = Case(*overrides.split(), is_sparse=is_sparse)
     case.assert_equal(case.whole(), reference(case))
+
+
+@pytest.mark.parametrize("overrides", FAMILIES)
+def test_equals_pyg_on_the_routes_of_large_graphs(overrides, monkeypatch):
+    monkeypatch.setattr("gnnrun.ops.dropout.KERNEL_FROM", 0)
+    monkeypatch.setattr("gnnrun.ops.dense.ONEDNN_FROM", 0)
+    monkeypatch.setattr("gnnrun.ops.dense.ONEDNN_NARROWEST", 0)
+    monkeypatch.setattr("gnnrun.ops.dense.onednn_is_faster", has_onednn)
+    case = Case(*overrides.split())
+    case.assert_equal(case.whole(), reference(case))
+
+
+@pytest.mark.parametrize("aggregates_first", [False, True])
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_neighbours_and_self_in_either_order(aggregates_first, is_sampled, monkeypatch):
+    monkeypatch.setattr(products, "aggregating_first_is_cheaper", lambda *_, **__: aggregates_first)
+    graph = Case("model=sage", weighted=True).graph
+    targets = np.array([0, 7, 31, NODES - 1])
+    if is_sampled:
+        (block,) = NeighborSampler(graph, [3]).sample(targets, np.random.default_rng(0)).blocks
+    else:
+        _, (block,) = graph.cut(targets, 1)
+    x = torch.randn(block.edges.shape[1], 5, requires_grad=True)
+    of_neighbours, own = torch.randn(2, 5, 7)
+    ours = products.neighbours_and_self(block, x, of_neighbours, own)
+    plain = block.edges.to_dense() @ x @ of_neighbours + block.targets(x) @ own
+    direction = torch.randn_like(ours)
+    results = ([out, *torch.autograd.grad(out, x, direction)] for out in (ours, plain))
+    assert_close(*results, **TOLERANCE)
 
 
 @pytest.mark.parametrize("name", ["gcn", "sgc", "appnp", "cheb"])
@@ -256,17 +290,24 @@ def test_original_gat_trains_as_it_evaluates_when_nothing_is_dropped(is_sparse):
 @pytest.mark.parametrize("overrides", FAMILIES + OTHERS)
 def test_cutting_changes_nothing_in_training(overrides):
     case = Case(*overrides.split(), nodes=100)
-    model, targets = case.model, np.array([0, 7, 31, 99])
+    model = case.model
+    targets = np.array([0, 7, 31, 99])
     levels = model.whole_levels if model.cuttable else model.hops + 1
     batch = case.graph.exact_batch(targets, model.hops, levels)
-    assert levels or batch.x.shape[0] < 100
+    # Only a model that must give outputs for every node may leave everything uncut.
+    if levels <= model.hops:
+        rows = [batch.x.shape[0], *(block.edges.shape[0] for block in batch.blocks)]
+        assert rows[:levels] == [100] * levels
+        assert rows[levels] < 100
     case.assert_equal(model(batch, case.labels), case.whole()[targets])
 
 
 def test_an_mlp_takes_batch_statistics_from_training_rows_only():
     case = Case("model=mlp", "model.norm=batch")
-    batch = case.graph.exact_batch(np.arange(10), 0, case.model.whole_levels)
-    assert batch.x.shape[0] == 10
+    first = case.model.stack[0]
+    case.model(case.graph.exact_batch(np.arange(10), 0, case.model.whole_levels))
+    training_mean = dense(first.conv, case.x[:10]).mean(dim=0)
+    assert_close(first.norm.running_mean, first.norm.momentum * training_mean)
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])

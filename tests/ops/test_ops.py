@@ -8,7 +8,7 @@ import torch
 from helpers import CPU, awkward_graph
 from torch.testing import assert_close
 
-from gnnrun.ops import attention, dropout, threads
+from gnnrun.ops import activation, attention, dropout, threads
 from gnnrun.ops.features import propagate
 from gnnrun.ops.sparse import Constant, Sparse
 from gnnrun.training.devices import configured
@@ -32,8 +32,8 @@ def assert_same_with_gradients(ours, plain, *inputs):
     assert_close(*results, check_dtype=False, atol=1e-3, rtol=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_attention(seed):
+@pytest.mark.parametrize(("seed", "channels"), [(0, 17), (1, 2), (2, 75)])
+def test_attention(seed, channels):
     pattern = Sparse.from_scipy(awkward_graph(seed)[np.r_[0:20, 37:40]], CPU).pattern
 
     def attend(queries, keys, values):
@@ -41,7 +41,7 @@ def test_attention(seed):
         return attention.weighted_sum(pattern, weights, values)
 
     assert_same_with_gradients(
-        attend, attend, torch.randn(23, 3, 5), torch.randn(40, 3, 5), torch.randn(40, 3, 17)
+        attend, attend, torch.randn(23, 3, 5), torch.randn(40, 3, 5), torch.randn(40, 3, channels)
     )
 
 
@@ -82,42 +82,61 @@ def test_a_product_is_kept_only_for_the_same_constant():
     assert not isinstance(constant * 2, Constant)
 
 
+@pytest.mark.parametrize("width", [256, 288, 300])
+def test_a_wide_product_by_panels(width, monkeypatch):
+    monkeypatch.setattr("gnnrun.ops.sparse.PANELS_FROM", 0)
+    monkeypatch.setattr("gnnrun.ops.sparse.PANEL_REUSE", 0)
+    matrix = awkward_graph(0, weighted=True)[np.r_[0:20, 37:40]]
+    edges = Sparse.from_scipy(matrix, CPU)
+    dense = torch.from_numpy(matrix.toarray()).double()
+    x = torch.randn(40, width)
+    assert edges._suits_panels(x) == (width != 300)
+    assert_same_with_gradients(lambda x: edges @ x, lambda x: dense @ x, x)
+
+
+NORMS = {"none": None, "batch": torch.nn.BatchNorm1d, "layer": torch.nn.LayerNorm}
+
+
 @pytest.mark.parametrize("rate", [0, 0.3])
-@pytest.mark.parametrize("with_norm", [False, True])
-def test_fused_norm_relu_dropout(rate, with_norm, monkeypatch):
+@pytest.mark.parametrize("kind", NORMS)
+def test_fused_bias_norm_relu_dropout(rate, kind, monkeypatch):
     monkeypatch.setattr(dropout, "KERNEL_FROM", 0)
-    norm = torch.nn.BatchNorm1d(21) if with_norm else None
+    norm = NORMS[kind](21) if NORMS[kind] else None
     for parameter in norm.parameters() if norm else ():
         parameter.data.uniform_(-1, 1)
-    plain_norm, kept = copy.deepcopy(norm).double() if norm else torch.nn.Identity(), []
+    plain_norm = copy.deepcopy(norm).double() if norm else torch.nn.Identity()
+    x = (3 * torch.randn(300, 21) + (20 if norm else 0)).requires_grad_()
+    bias = torch.randn(21, requires_grad=True)
+    direction = torch.randn(300, 21)
 
-    def ours(x):
-        kept.append(dropout.relu_dropout(x, rate, norm))
-        return kept[0]
+    ours = activation.relu_dropout(x, rate, norm, bias)
+    assert "ReluDropout" in ours.grad_fn.name()
+    undropped = plain_norm((x + bias).double()).relu()
+    kept = ours > 0
+    assert kept.sum() / (undropped > 0).sum() == pytest.approx(1 - rate, abs=0.04)
+    results = []
+    for out, module in ((ours, norm or plain_norm), (undropped * kept / (1 - rate), plain_norm)):
+        gradients = torch.autograd.grad(out, [x, bias, *module.parameters()], direction.to(out))
+        results.append([out, *gradients])
+    assert_close(*results, check_dtype=False, atol=1e-3, rtol=1e-4)
 
-    x = 3 * torch.randn(50, 21) + (20 if with_norm else 0)
-    assert_same_with_gradients(ours, lambda x: plain_norm(x).relu() * (kept[0] > 0) / (1 - rate), x)
-    if norm:
-        for model, function in (
-            (norm, lambda: dropout.relu_dropout(x, 0, norm)),
-            (plain_norm, lambda: plain_norm(x.double()).relu()),
-        ):
-            function().square().sum().backward()
-            with torch.no_grad():
-                model.eval()
-                model.results = (
-                    function(),
-                    model.weight.grad,
-                    model.bias.grad,
-                    model.running_mean,
-                    model.running_var,
-                )
-        assert_close(norm.results, plain_norm.results, check_dtype=False, atol=1e-3, rtol=1e-4)
+    if norm:  # Evaluation also checks a batch norm's running statistics.
+        with torch.no_grad():
+            ours = activation.relu_dropout(x, 0, norm.eval(), bias)
+            plain = plain_norm.eval()((x + bias).double()).relu()
+        assert_close(ours, plain, check_dtype=False, atol=1e-3, rtol=1e-4)
+
+
+def test_bfloat16_takes_the_fused_pass():
+    x = torch.randn(4000, 64, dtype=torch.bfloat16, requires_grad=True)
+    out = activation.relu_dropout(x, 0)
+    assert "ReluDropout" in out.grad_fn.name()
+    assert_close(out, x.relu(), check_dtype=False)
 
 
 @pytest.mark.parametrize("rate", [0.001, 0.3, 0.5, 0.999])
 @pytest.mark.parametrize("rows", [301, 4001], ids=["plain", "kernel"])
-@pytest.mark.parametrize("function", [dropout.dropout, dropout.relu_dropout])
+@pytest.mark.parametrize("function", [dropout.dropout, activation.relu_dropout])
 def test_dropout_has_its_rate_and_no_pattern(function, rows, rate):
     first, second = (function(torch.ones(rows, 251), rate) for _ in range(2))
     assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
@@ -139,4 +158,4 @@ def test_dropout_has_its_rate_and_no_pattern(function, rows, rate):
 def test_fused_relu_keeps_nan():
     x = torch.ones(4000, 64)
     x[5] = torch.nan
-    assert dropout.relu_dropout(x, 0.1)[5].isnan().any()
+    assert activation.relu_dropout(x, 0.1)[5].isnan().any()
