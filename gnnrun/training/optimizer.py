@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 from gnnrun.config.training import OptimizerSettings, PlateauSettings
 from gnnrun.errors import GnnrunError
@@ -17,7 +16,8 @@ class Adam:
     """Torch's fused step without `torch.optim.Optimizer`, whose first use imports Dynamo (2 s)."""
 
     def __init__(self, model: Model, options: OptimizerSettings) -> None:
-        self.lr, self.decoupled = options.lr, options.name == "adamw"
+        self.lr = options.lr
+        self.decoupled = options.name == "adamw"
         self.groups = _group_by_decay(model, options)
         self.moments = [
             [(torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for p in parameters]
@@ -29,16 +29,18 @@ class Adam:
         """Apply the gradients, and clear them."""
         for (decay, parameters), moments in zip(self.groups.items(), self.moments, strict=True):
             used = [
-                (p, p.grad, *m)
-                for p, m in zip(parameters, moments, strict=True)
-                if p.grad is not None
+                (parameter, parameter.grad, *own)
+                for parameter, own in zip(parameters, moments, strict=True)
+                if parameter.grad is not None
             ]
             if not used:
                 continue
-            weights, grads, means, squares, steps = map(list, zip(*used, strict=True))
-            adam(
-                weights, grads, means, squares, [], steps,
-                fused=True, decoupled_weight_decay=self.decoupled, amsgrad=False, maximize=False,
+            weights, grads, means, squares, steps = zip(*used, strict=True)
+            # These are the two calls that `torch.optim.adam.adam` makes, after slower checks.
+            torch._foreach_add_(steps, 1)
+            fused_step = torch._fused_adamw_ if self.decoupled else torch._fused_adam_
+            fused_step(
+                weights, grads, means, squares, [], steps, amsgrad=False, maximize=False,
                 beta1=0.9, beta2=0.999, eps=1e-8, lr=self.lr, weight_decay=decay,
             )  # fmt: skip
             for parameter in weights:
@@ -88,7 +90,8 @@ class Plateau:
     def next_lr(self, lr: float, scores: dict[str, float], options: PlateauSettings) -> float:
         value = scores[options.monitor] * (1 if options.monitor == "val_loss" else -1)
         if self.best == math.inf or value < self.best - 1e-4 * abs(self.best):
-            self.best, self.stalled = value, 0
+            self.best = value
+            self.stalled = 0
             return lr
         self.stalled += 1
         if self.stalled <= options.patience:
