@@ -1,5 +1,6 @@
 """Label propagation, and Correct & Smooth. Huang et al. 2021, arXiv:2010.13993."""
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from scipy import sparse
@@ -8,7 +9,7 @@ from torch import Tensor
 from gnnrun.config.models import LabelPropSettings
 from gnnrun.config.training import CorrectAndSmooth
 from gnnrun.data.adjacency import normalized
-from gnnrun.ops.sparse import Sparse
+from gnnrun.ops.sparse import Sparse, to_device
 
 LARGEST_SCALE = 1000
 
@@ -34,7 +35,8 @@ def correct_and_smooth(
     options: CorrectAndSmooth,
 ) -> Tensor:
     """Better logits for every node, from the `labels` of `nodes`."""
-    guess, truth = logits.float().softmax(dim=1), F.one_hot(labels, logits.shape[1]).float()
+    guess = logits.float().softmax(dim=1)
+    truth = F.one_hot(labels, logits.shape[1]).float()
     error = torch.zeros_like(guess)
     error[nodes] = truth - guess[nodes]
     spread = _spread(
@@ -52,11 +54,30 @@ def correct_and_smooth(
 def _spread(
     adjacency: sparse.csr_array, how: str, start: Tensor, alpha: float, steps: int, floor: float
 ) -> Tensor:
-    matrix = Sparse.from_scipy(normalized(adjacency, how), start.device)
+    """Repeat `out = alpha * matrix @ out + (1 - alpha) * start`, clamped from `floor` to 1."""
+    device = start.device
+    matrix, order = _sorted_by_degree(normalized(adjacency, how))
+    edges = Sparse.from_scipy(matrix, device)
+    old_numbers = to_device(order, device)
+    start = start.index_select(0, old_numbers)
     out = start
     for _ in range(steps):
-        out = (matrix @ out).lerp_(start, 1 - alpha).clamp_(floor, 1)
-    return out
+        out = edges.multiply(out).lerp_(start, 1 - alpha).clamp_(floor, 1)
+    return torch.empty_like(out).index_copy_(0, old_numbers, out)
+
+
+def _sorted_by_degree(matrix: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+    """The matrix with its nodes renumbered, and each new node's old number.
+
+    With few classes, a product's time goes on mispredicting where each row ends. Runs of rows of
+    equal length end predictably.
+    """
+    lengths = np.diff(matrix.indptr).clip(max=255).astype(np.uint8)  # Bytes sort in linear time.
+    order = np.argsort(lengths, kind="stable")
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order))
+    rows = matrix[order]
+    return sparse.csr_array((rows.data, position[rows.indices], rows.indptr), rows.shape), order
 
 
 def _as_logits(scores: Tensor) -> Tensor:
