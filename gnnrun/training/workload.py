@@ -1,5 +1,6 @@
 """Rough sizes of a run, from which its threads and memory are planned."""
 
+from gnnrun.config.models import AttentionSettings
 from gnnrun.config.schema import Config
 from gnnrun.config.training import NeighborSettings
 from gnnrun.data.graph import Graph, stored_values
@@ -35,7 +36,9 @@ def likely_bytes(config: Config, graph: Graph) -> int:
     layers, width = _shape(config, graph)
     activations = 4 * graph.num_nodes * width * (4 + 3 * layers)
     data = 3 * stored_values(graph.features).nbytes + 100 * graph.adjacency.nnz
-    return int(PROCESS_BYTES + activations + data + _weight_bytes(config, graph))
+    # For each edge and head: a score, a weight, a dropout mask and the dropped weight.
+    attention = 16 * _heads(config) * config.model.hops * graph.adjacency.nnz
+    return int(PROCESS_BYTES + activations + attention + data + _weight_bytes(config, graph))
 
 
 def require_room_for_weights(config: Config, graph: Graph) -> None:
@@ -50,6 +53,10 @@ def require_room_for_batch(config: Config, batch: Batch, gpu_bytes: int | None) 
     rows = [batch.x.shape[0], *(block.edges.shape[0] for block in batch.blocks)]
     hidden = [rows[min(index + 1, len(rows) - 1)] for index in range(layers)]
     needed = 4 * width * (sum(hidden) + 2 * max(hidden, default=0))
+    if heads := _heads(config):
+        # Each edge keeps its weights. Off the CPU, it also keeps the row that it gathered.
+        edges = sum(len(block.edges.values) for block in batch.blocks[:layers])
+        needed += 4 * edges * (heads if batch.targets.is_cpu else heads + width)
     require_memory(needed, "Full-batch training", memory_remedy(config), gpu_bytes)
 
 
@@ -61,6 +68,11 @@ def memory_remedy(config: Config) -> str:
     if not config.model.hops:
         return "Lower model.hidden."
     return "Use sampler=neighbor, or lower model.hidden."
+
+
+def _heads(config: Config) -> int:
+    """The attention heads of a hidden layer, or 0 in a model without attention."""
+    return config.model.heads if isinstance(config.model, AttentionSettings) else 0
 
 
 def _shape(config: Config, graph: Graph) -> tuple[int, int]:
