@@ -11,18 +11,28 @@ class Case:
     name: str
     overrides: str
     epochs: int  # On our side. A peer runs for two seconds, or `peer_epochs`.
-    target: float = 1
+    target: float = 2
+    target_with_onednn: float | None = None  # On AMD processors with AVX-512, if it is higher.
     peer: str = "pyg-tuned"
     peer_epochs: int | None = None
+    is_large: bool = False  # If so, the peer gets every core, and one thread is not tried.
     whole_runs: int = 0  # If set, the whole process is timed, with this many seeds.
     change: Callable | None = None  # Alters the graph, which both sides then read from a file.
 
 
 ARXIV = "dataset=ogbn-arxiv dataset.require_features=false"
 SAMPLED = f"model=sage {ARXIV} sampler=neighbor sampler.fanouts=[30,30] stopping.keep=last"
-LARGE = {"peer_epochs": 3, "change": graphs.with_random_features}
+LARGE = {"peer_epochs": 3, "is_large": True, "change": graphs.with_random_features}
 CORA_200 = {"overrides": "model=gcn dataset=cora", "epochs": 200, "peer_epochs": 199}
 DENSE = "dataset.dense=true dataset.nodes=20000 dataset.features=128 dataset.degree=10"
+
+
+def deep(name, graph, model, epochs, target, target_with_onednn):
+    """A residual network with a head, as Luo et al. 2024 train them."""
+    skeleton = "model.head=true model.residual=linear model.activation=relu"
+    overrides = f"{model} {skeleton} dataset=npz dataset.path={{graphs}}/{graph}.npz"
+    return Case(name, overrides, epochs, target, target_with_onednn, peer_epochs=4, is_large=True)
+
 
 TARGETS = [
     Case("GCN epoch, Cora", "model=gcn dataset=cora", 600, 4),
@@ -32,10 +42,42 @@ TARGETS = [
     Case("GAT epoch, CiteSeer", "model=gat dataset=citeseer", 200, 4),
     Case("GAT epoch, PubMed", "model=gat dataset=pubmed", 100, 4),
     Case("UniMP epoch, PubMed, full split", "model=unimp dataset=pubmed split=full", 20, 3),
-    Case("GCN 3x256 epoch, arxiv", f"model=gcn {ARXIV}", 5, 2.2, "dgl", **LARGE),
-    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 4, 2, "dgl", **LARGE),
+    Case("GCN 3x256 epoch, arxiv", f"model=gcn {ARXIV}", 6, 2.2, 3.3, "dgl", **LARGE),
+    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 4, 1.8, 2.2, "dgl", **LARGE),
+    deep(
+        "GCN 12x64 epoch, Minesweeper",
+        "minesweeper",
+        "model=gcn model.layers=12 model.norm=batch",
+        epochs=30,
+        target=5.5,
+        target_with_onednn=9,
+    ),
+    deep(
+        "GAT 15x64 epoch, Minesweeper",
+        "minesweeper",
+        "model=gat model.layers=15 model.heads=1 model.norm=batch",
+        epochs=15,
+        target=3,
+        target_with_onednn=4.5,
+    ),
+    deep(
+        "GCN 6x256 epoch, Photo",
+        "photo",
+        "model=gcn model.layers=6 model.hidden=256 model.norm=layer",
+        epochs=8,
+        target=2.6,
+        target_with_onednn=4,
+    ),
+    deep(
+        "SAGE 3x256 epoch, Squirrel",
+        "squirrel_filtered",
+        "model=sage model.layers=3 model.hidden=256 model.norm=batch",
+        epochs=50,
+        target=5,
+        target_with_onednn=7,
+    ),
     Case("Whole command, GCN on Cora", target=5, peer="pyg-plain", whole_runs=1, **CORA_200),
-    Case("Whole command, runs=100", target=7, whole_runs=100, **CORA_200),
+    Case("Whole command, runs=100", target=14, whole_runs=100, **CORA_200),
 ]
 GPU = [
     Case("GCN epoch, Cora", "model=gcn dataset=cora", 600, 2),
@@ -51,6 +93,8 @@ WIDE = [
     ),
     Case("label_prop, arxiv", f"model=label_prop {ARXIV} model.normalize=symmetric", 0, **LARGE),
     Case("gcnii, Cora", "model=gcnii dataset=cora", 15),
+    Case("gcnii, PubMed", "model=gcnii dataset=pubmed", 4),
+    Case("sage 4x512, PubMed", "experiment=luo2024/sage dataset=pubmed", 8),
     Case("label_prop, PubMed", "model=label_prop dataset=pubmed model.normalize=symmetric", 0),
     *(
         Case(

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from gnnrun.machine import tune_process
 
-DENSE_PRODUCTS = ("aten::mm", "aten::addmm", "aten::addmm_", "aten::bmm")
+DENSE_PRODUCTS = (
+    *("aten::mm", "aten::addmm", "aten::bmm"),
+    *("mkldnn::_linear_pointwise", "aten::mkldnn_linear_backward_weights"),
+)
 EPOCHS = 3
 
 

@@ -4,6 +4,7 @@ Usage: peer.py LIBRARY CONFIG.json GRAPH.npz [--epochs N] [--runs N] [--threads 
 
 It imports nothing of gnnrun, so it runs in a peer's own environment. An epoch is a training pass
 and a validation pass; under sampling, the training pass alone. The last line printed is JSON.
+It refuses a config that it cannot build as written.
 
   pyg-plain  as tutorials write it: dense features, edge_index, default Adam
   pyg-tuned  sparse features and CSR adjacency wherever the layer takes them, cached normalisation
@@ -26,10 +27,12 @@ if "pyg-plain" not in sys.argv:
 import numpy as np
 import torch
 import torch.nn.functional as F
+from peer_support import unsupported
 from torch import nn
 
 TAKES_SPARSE_FEATURES = ("gcn", "gat", "mlp", "appnp", "gcnii")
 TAKES_CSR_ADJACENCY = ("gcn", "sage", "sgc", "appnp", "gcnii", "label_prop")
+NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
 
 
 def read_graph(path, model, library, device):
@@ -39,6 +42,9 @@ def read_graph(path, model, library, device):
         arrays["node_labels"],
         arrays["edges"].T.long().contiguous(),
     )
+    if model.name == "sage" and model.self_loops:
+        loops = torch.arange(len(y), device=device).expand(2, -1)
+        edges = torch.cat([edges, loops], dim=1)
     train, val = (arrays[f"{name}_masks"].nonzero()[:, 0] for name in ("train", "val"))
     graph = SimpleNamespace(x=x, y=y, edges=edges, adjacency=edges, train=train, val=val)
     graph.classes = int(y.max()) + 1
@@ -51,7 +57,8 @@ def read_graph(path, model, library, device):
     elif library == "pyg-tuned":
         from torch_geometric.utils import add_self_loops, to_torch_csr_tensor
 
-        if model.name in TAKES_SPARSE_FEATURES and x.count_nonzero() < 0.15 * x.numel():
+        is_bag_of_words = x.shape[1] > 100 and x.count_nonzero() < 0.15 * x.numel()
+        if model.name in TAKES_SPARSE_FEATURES and is_bag_of_words:
             graph.x = x.to_sparse_csr()
         if model.name in TAKES_CSR_ADJACENCY:
             graph.adjacency = to_torch_csr_tensor(edges, size=(len(y), len(y)))
@@ -64,32 +71,35 @@ def convolution(model, library, inputs, outputs, last):
     if library == "dgl":
         from dgl.nn import GraphConv, SAGEConv
 
-        return (
-            GraphConv(inputs, outputs) if model.name == "gcn" else SAGEConv(inputs, outputs, "mean")
-        )
+        if model.name == "gcn":
+            return GraphConv(inputs, outputs, bias=model.bias)
+        return SAGEConv(inputs, outputs, "mean", bias=model.bias)
     import torch_geometric.nn as pyg
 
     tuned = library == "pyg-tuned"
     if model.name == "gcn":
         return pyg.GCNConv(inputs, outputs, cached=tuned, bias=model.bias)
     if model.name == "sage":
-        return pyg.SAGEConv(inputs, outputs)
+        return pyg.SAGEConv(inputs, outputs, bias=model.bias)
     if model.name == "cheb":
         return pyg.ChebConv(inputs, outputs, model.degree + 1, bias=model.bias)
     if model.name == "sgc":
-        return pyg.SGConv(inputs, outputs, model.steps, cached=tuned)
+        return pyg.SGConv(inputs, outputs, model.steps, cached=tuned, bias=model.bias)
     if model.name in ("mlp", "appnp"):
         return nn.Linear(inputs, outputs, model.bias)
     heads = model.output_heads if last and model.name == "gat" else model.heads
     shape = inputs, outputs if last else outputs // heads, heads, not last
+    options = {"dropout": model.attention_dropout, "bias": model.bias}
     if model.name == "gat":
-        return pyg.GATConv(*shape, dropout=model.attention_dropout, add_self_loops=not tuned)
-    return pyg.TransformerConv(*shape, beta=True, dropout=model.attention_dropout)
+        return pyg.GATConv(*shape, add_self_loops=not tuned, **options)
+    return pyg.TransformerConv(*shape, beta=True, **options)
 
 
 def drop_features(x, rate, training):
-    if not x.is_sparse_csr or not training or rate == 0:
-        return x if x.is_sparse_csr else F.dropout(x, rate, training)
+    if not training or rate == 0:
+        return x
+    if not x.is_sparse_csr:
+        return F.dropout(x, rate)
     kept = F.dropout(x.values(), rate)
     return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), kept, x.shape)
 
@@ -97,14 +107,21 @@ def drop_features(x, rate, training):
 class Stack(nn.Module):
     def __init__(self, model, library, graph):
         super().__init__()
-        self.model, self.is_dgl = model, library == "dgl"
-        widths = [graph.x.shape[1], *[model.hidden] * (model.layers - 1), graph.classes]
+        self.model = model
+        self.is_dgl = library == "dgl"
+        hidden_layers = model.layers if model.head else model.layers - 1
+        widths = [graph.x.shape[1], *[model.hidden] * hidden_layers, graph.classes]
         self.convs = nn.ModuleList(
-            convolution(model, library, widths[i], widths[i + 1], i == model.layers - 1)
+            convolution(model, library, widths[i], widths[i + 1], last=i == hidden_layers)
             for i in range(model.layers)
         )
-        norm = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}[model.norm]
-        self.norms = nn.ModuleList(norm(model.hidden) for _ in widths[2:])
+        self.norms = nn.ModuleList(NORMS[model.norm](model.hidden) for _ in range(hidden_layers))
+        self.skips = nn.ModuleList()
+        for width in widths[:hidden_layers] if model.residual else ():
+            projects = model.residual == "linear" or width != model.hidden
+            skip = nn.Linear(width, model.hidden, model.bias) if projects else nn.Identity()
+            self.skips.append(skip)
+        self.head = nn.Linear(model.hidden, graph.classes, model.bias) if model.head else None
         if model.name == "unimp":
             self.labels = nn.Embedding(graph.classes, widths[0])
         if model.name == "appnp":
@@ -118,16 +135,18 @@ class Stack(nn.Module):
         x = drop_features(x, model.input_dropout, self.training)
         for index, conv in enumerate(self.convs):
             own = adjacency[index] if isinstance(adjacency, list) else adjacency
-            x = (
-                conv(x)
-                if isinstance(conv, nn.Linear)
-                else conv(own, x)
-                if self.is_dgl
-                else conv(x, own)
-            )
+            if isinstance(conv, nn.Linear):
+                out = conv(x)
+            else:
+                out = conv(own, x) if self.is_dgl else conv(x, own)
+            if index < len(self.skips):  # A block's targets are the first of its sources.
+                out = out + self.skips[index](x if len(x) == len(out) else x[: len(out)])
             if index < len(self.norms):
-                x = getattr(F, model.activation)(self.norms[index](x))
-                x = F.dropout(x, model.dropout, self.training)
+                out = getattr(F, model.activation)(self.norms[index](out))
+                out = F.dropout(out, model.dropout, self.training)
+            x = out
+        if self.head is not None:
+            return self.head(x)
         return self.spread(x, adjacency) if model.name == "appnp" else x
 
 
@@ -187,15 +206,15 @@ def full_batch_epoch(config, model, library, graph):
 
 
 def sampled_epoch(config, model, library, graph):
-    fanouts, size, device = (
-        config["sampler"]["fanouts"],
-        config["sampler"]["batch_size"],
-        graph.y.device,
-    )
+    fanouts = config["sampler"]["fanouts"]
+    fanouts = fanouts if isinstance(fanouts, list) else [fanouts] * model.layers
+    size = config["sampler"]["batch_size"]
+    device = graph.y.device
     if library == "dgl":
         from dgl.dataloading import DataLoader, NeighborSampler
 
-        net, sampler = Stack(model, library, graph).to(device), NeighborSampler(fanouts[::-1])
+        net = Stack(model, library, graph).to(device)
+        sampler = NeighborSampler(fanouts[::-1])
         loader = DataLoader(graph.adjacency, graph.train, sampler, batch_size=size, shuffle=True)
 
         def loss(batch):
@@ -209,7 +228,8 @@ def sampled_epoch(config, model, library, graph):
         data = Data(x=graph.x, y=graph.y, edge_index=graph.edges.cpu())
         loader = NeighborLoader(data, fanouts, graph.train.cpu(), batch_size=size, shuffle=True)
         shape = graph.x.shape[1], model.hidden, model.layers, graph.classes
-        net = GraphSAGE(*shape, dropout=model.dropout, norm="batch_norm").to(device)
+        norm = None if model.norm == "none" else NORMS[model.norm](model.hidden)
+        net = GraphSAGE(*shape, dropout=model.dropout, act=model.activation, norm=norm).to(device)
 
         def loss(batch):
             out = net(
@@ -264,6 +284,8 @@ def main():
     warnings.simplefilter("ignore")
 
     config = json.loads(arguments.config.read_text())
+    if refused := unsupported(config, arguments.library):
+        sys.exit(f"{arguments.library} cannot be built with {', '.join(refused)}.")
     model = SimpleNamespace(**config["model"])
     graph = read_graph(arguments.graph, model, arguments.library, arguments.device)
     build = full_batch_epoch if config["sampler"]["name"] == "full" else sampled_epoch

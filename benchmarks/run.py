@@ -1,8 +1,8 @@
 """Time gnnrun, through its real command, and its peers in turn. Prints Markdown tables.
 
-python benchmarks/run.py --data DIR --dgl PYTHON        the targets
-python benchmarks/run.py wide --data DIR                other models, widths and graphs
-python benchmarks/run.py alone --data DIR               work that no peer does
+python benchmarks/run.py --data DIR --graphs DIR --dgl PYTHON   the targets
+python benchmarks/run.py wide --data DIR                        other models, widths and graphs
+python benchmarks/run.py alone --data DIR                       work that no peer does
 python benchmarks/run.py gpu --data DIR --pyg-lib PYTHON
 """
 
@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import json
 import os
+import platform
 import sys
 import tempfile
 import time
@@ -20,13 +21,16 @@ from typing import NamedTuple
 import cases
 import graphs
 import psutil
+import torch
 
 from gnnrun.config.validation import to_settings
 from gnnrun.machine import cores
+from gnnrun.ops.dense import onednn_is_faster
 from gnnrun.results.folders import read_result
 
 GNNRUN = [sys.executable, "-P", "-m", "gnnrun"]
 PEER = str(Path(__file__).with_name("peer.py"))
+UNTRAINED_RUNS = 5  # Label propagation has no epochs, so its seeds after the first are timed.
 
 
 class Reading(NamedTuple):
@@ -57,8 +61,11 @@ def measure(command, **environment):
 
 
 def compare(case, arguments, folder):
-    overrides = [word.format(data=arguments.data) for word in case.overrides.split()]
-    is_sampled, graph = "sampler=neighbor" in overrides, folder / "graph.npz"
+    overrides = [word.format(**vars(arguments)) for word in case.overrides.split()]
+    if "{graphs}" in case.overrides and arguments.graphs is None:
+        return f"| {case.name} | not measured: give --graphs |"
+    is_sampled = "sampler=neighbor" in overrides
+    graph = folder / "graph.npz"
     python = {
         "dgl": arguments.dgl,
         "pyg-tuned": arguments.pyg_lib if is_sampled else sys.executable,
@@ -79,9 +86,10 @@ def compare(case, arguments, folder):
         ]
         overrides += ["dataset=npz", f"dataset.path={graph}"]
     device = "cuda" if arguments.suite == "gpu" else "cpu"
-    ours = [*GNNRUN, *overrides, f"device={device}", f"runs={max(1, case.whole_runs)}"]
+    runs = max(1, case.whole_runs) if case.epochs else UNTRAINED_RUNS
+    ours = [*GNNRUN, *overrides, f"device={device}", f"runs={runs}"]
     theirs = [python, PEER, case.peer, folder / "config.json", graph, f"--device={device}"]
-    threads = [cores()] if case.peer == "dgl" or device == "cuda" else sorted({1, cores()})
+    threads = [cores()] if case.is_large or device == "cuda" else sorted({1, cores()})
     if case.whole_runs:  # A whole process gets the thread count that was faster in a trial.
         measure([*GNNRUN, *overrides, f"hydra.run.dir={folder / 'warm'}"])
         threads = [last_json(measure([*theirs, "--threads", *threads]))["threads"]]
@@ -92,8 +100,9 @@ def compare(case, arguments, folder):
     for number in range(1 if case.whole_runs > 1 else arguments.rounds):
         mine, peer = measure([*ours, f"hydra.run.dir={folder / str(number)}"]), measure(theirs)
         if not case.whole_runs:
-            run = read_result(folder / str(number)).runs[0]
-            mine = mine._replace(seconds=run.epoch_seconds or run.seconds)
+            first, *later = read_result(folder / str(number)).runs
+            seconds = first.epoch_seconds or median(run.seconds for run in later)
+            mine = mine._replace(seconds=seconds)
             peer = peer._replace(seconds=last_json(peer)["epoch_seconds"])
         rounds.append((mine, peer))
     mine, peer = (
@@ -101,7 +110,8 @@ def compare(case, arguments, folder):
         for side in zip(*rounds, strict=True)
     )
     ratio = peer.seconds / mine.seconds
-    verdict = f"{case.target:g}x" + ("" if ratio >= case.target else ", **missed**")
+    target = (onednn_is_faster() and case.target_with_onednn) or case.target
+    verdict = f"{target:g}x" + ("" if ratio >= target else ", **missed**")
     memory = f"{mine.peak_bytes / 1e9:.2f} / {peer.peak_bytes / 1e9:.2f}"
     times = duration(mine.seconds), duration(peer.seconds), f"{ratio:.1f}x"
     return f"| {' | '.join([case.name, case.peer, *times, verdict, memory])} |"
@@ -167,6 +177,22 @@ def last_json(reading):
     )
 
 
+def machine():
+    """The processor and the versions. A virtual machine may give only a processor's numbers."""
+    name = platform.processor()
+    if (listing := Path("/proc/cpuinfo")).exists():
+        lines = [line.partition(":") for line in listing.read_text().splitlines()]
+        fields = {key.strip(): value.strip() for key, _, value in lines}
+        if {"model name", "cpu family", "model"} <= fields.keys():
+            name = "{model name} (family {cpu family}, model {model})".format_map(fields)
+    instructions = torch.backends.cpu.get_cpu_capability()
+    route = "oneDNN" if onednn_is_faster() else "torch's default"
+    return (
+        f"{cores()} cores of {name} with {instructions}, torch {torch.__version__}, "
+        f"dense products through {route}"
+    )
+
+
 def duration(seconds):
     return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
@@ -177,13 +203,19 @@ def main():
         "suite", nargs="?", default="targets", choices=["targets", "wide", "alone", "gpu"]
     )
     parser.add_argument("--data", type=Path, required=True, help="a data_dir")
+    parser.add_argument(
+        "--graphs", type=Path, help="holds minesweeper.npz, squirrel_filtered.npz and photo.npz"
+    )
     parser.add_argument("--dgl", help="a Python that has DGL")
     parser.add_argument("--pyg-lib", help="a Python that has PyG and pyg-lib")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", default="", help="run the cases whose name contains this")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="run the cases whose name contains one of these"
+    )
     arguments = parser.parse_args()
     os.environ["GNNRUN_DATA"] = str(arguments.data.absolute())
 
+    print(machine(), end="\n\n")
     if arguments.suite == "alone":
         print("| Work | Time | Peak memory, GB |\n|---|---:|---:|")
         with tempfile.TemporaryDirectory() as folder:
@@ -196,7 +228,7 @@ def main():
     print("| Work | Peer | gnnrun | Peer's time | Ratio | Target | Peak GB, ours / peer's |")
     print("|---|---|---:|---:|---:|---:|---:|")
     for case in getattr(cases, arguments.suite.upper()):
-        if arguments.only in case.name:
+        if any(part in case.name for part in arguments.only):
             with tempfile.TemporaryDirectory() as folder:
                 print(compare(case, arguments, Path(folder)), flush=True)
 
