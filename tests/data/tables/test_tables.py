@@ -107,7 +107,7 @@ def test_the_edges_show_which_column_is_the_id():
     assert graph.adjacency[2, 0] == 2.5
 
 
-CONTINUOUS = "id,topic\n" + "".join(f"{i},{i / 7:.3f}\n" for i in range(30))
+NAMES = "id,topic\n" + "".join(f"{i},name {i}\n" for i in range(30))
 ALMOST_NUMBERS = "id,topic,x\n" + "".join(
     f"{i},{i % 2},{'oops' if i == 4 else i * 1.5}\n" for i in range(30)
 )
@@ -132,7 +132,7 @@ ALMOST_NUMBERS = "id,topic,x\n" + "".join(
         ("", EDGES, "n.csv is empty"),
         (NODES, "\n", "e.csv is empty"),
         ("id,topic\n", EDGES, "a header and no rows"),
-        (CONTINUOUS, "1,2\n", "column topic, looks like a continuous number"),
+        (NAMES, "1,2\n", "column topic, looks like an id, free text"),
         (ALMOST_NUMBERS, "1,2\n", "data row 5, column x: oops is not a number"),
         (NODES.encode("cp1252"), EDGES, "n.csv is not utf-8 .*dataset.encoding=cp1252"),
         ("id,node_id,topic\n1,2,a\n2,1,b\n", "1,2\n", "id and node_id could each be the node id"),
