@@ -84,6 +84,7 @@ def for_hydra(overrides: Sequence[str], groups: Collection[str]) -> list[str]:
 def as_typed(overrides: Sequence[str]) -> list[str]:
     """The overrides of one job, spelled as a user would, without those that only launched it."""
     kept = [each.lstrip("+") for each in overrides if not is_launch_key(key_of(each))]
+    kept = [re.sub(r"(?<=[\[,])'([^\W\d][\w.]*)'(?=[,\]])", r"\1", each) for each in kept]
     return [re.sub(r"^([\w.]+)='([^'\\,]*)'$", _unquote_text, each) for each in kept]
 
 

@@ -68,6 +68,12 @@ def from_array(y: np.ndarray, task: str) -> Labels:
         known = y[np.isfinite(y)]
         if (known % 1).any():
             task = "regression"
+        elif y.dtype.kind == "f" and len(np.unique(known[known < 0])) > 1:
+            raise GnnrunError(
+                "The labels are whole numbers, and several are negative. Set "
+                "dataset.task=regression for amounts, or dataset.task=classification if negative "
+                "ones mark nodes to predict."
+            )
         else:  # An array of integers that count up is how classes are given.
             most_codes = FEW_CODES if y.dtype.kind == "f" and known.min() > 0 else np.inf
             task = task_of_numbers(known[known >= 0], most_codes, "The array of labels")

@@ -244,6 +244,8 @@ def _score_new(
         figures = [f"{METRICS[m].title} {score_text(m, value)}" for m, value in scores.items()]
     text = f"On the {len(nodes):,} new nodes that have labels, which were hidden from the model: "
     text += f"{', '.join(figures)}."
+    if not target.has_roles and config.spreads_labels:
+        text += " The predictions themselves were made with those labels."
     if unknown := np.count_nonzero(graph.labels[nodes] == UNLABELLED):
         text += f" {unknown:,} are of classes that it does not know, and count as wrong."
     return text

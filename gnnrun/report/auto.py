@@ -14,10 +14,11 @@ from gnnrun.results.records import AutoPlan, Candidate, Result
 MOST_ROWS, MOST_COLUMNS = 10, 8
 
 
-def findings(result: Result, plan: AutoPlan) -> list[str]:
+def findings(result: Result, plan: AutoPlan, metric: str) -> list[str]:
+    """The test score is given for `metric`, and all else for the metric that chose the model."""
     ranked = _ranked(plan)
     assert result.data is not None
-    sentences = [_test_score(result), _graph_helps(result, ranked), _columns(result, plan)]
+    sentences = [_test_score(result, metric), _graph_helps(result, ranked), _columns(result, plan)]
     sentences.append(
         f"Split: {result.data.split} ({split_sizes(*result.runs[0].split_sizes)} nodes)."
     )
@@ -63,14 +64,14 @@ def short_name(overrides: Sequence[str]) -> str:
     return " ".join(re.sub(r"^(model=|model\.|optimizer\.)", "", word) for word in words)
 
 
-def _test_score(result: Result) -> str:
+def _test_score(result: Result, metric: str) -> str:
     assert result.data is not None
-    metric, (run,) = result.metric, result.runs
+    (run,) = result.runs
     score = getattr(run, f"test_{metric}")
     if score is None:
         return f"The test nodes do not define {METRICS[metric].title}, as they are all alike."
     text = f"Test {METRICS[metric].title}: {score_text(metric, score)}"
-    if run.test_margin is not None:
+    if run.test_margin is not None and metric == result.metric:
         text += f" ± {score_text(metric, run.test_margin, score)} (a 95% interval over "
         text += f"{run.split_sizes[2]:,} test nodes)"
     baseline = score_text(metric, run.baseline[metric])

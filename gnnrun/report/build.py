@@ -26,7 +26,7 @@ def publish(
     plan = read_auto(home) if is_auto else None
     if plan is not None:
         formats.print_table(console, auto.leaderboard(plan))
-        table.notes = auto.findings(results[0], plan)
+        table.notes = auto.findings(results[0], plan, benchmarks[0].metric)
     formats.print_table(console, table)
     if plan is not None:
         say(console, f"To train the best single model: {auto.best_command(plan)}")

@@ -267,3 +267,33 @@ def test_a_copy_of_the_label_is_left_out(label, nodes):
     frame, labels = nodes
     copy = labels.amount / 12 if label == "amount" else labels.b
     assert load(*save((frame.assign(copy=copy), labels), label)).num_features == 2
+
+
+@pytest.mark.parametrize("part", ["train", "val"])
+def test_one_wild_amount_does_not_spoil_the_model(part, nodes, cli):
+    frame, labels = nodes
+    labels.loc[(frame.split == part).idxmax(), "amount"] = 1e12
+    cli(*save((frame, labels), "amount"), "model=mlp", "trainer.epochs=60", RUN)
+    assert result_in("run")["runs"][0]["test_r2"] > 0.7
+
+
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        (-999, "-999 could be an amount"),
+        (-1, "-1 could be"),
+        ("Free", "Free is not a number"),
+        ("€5", "Convert"),
+    ],
+)
+def test_amounts_that_may_be_none_are_asked_about(odd, message):
+    with pytest.raises(GnnrunError, match=message):
+        with_labels([f"${index / 4}" for index in range(40)] + [odd] * 60)
+
+
+def test_flags_in_a_cell_and_a_near_copy_of_an_amount(nodes):
+    rows = [[1, 0, 1], [0, 0, 1], [1, 1, 0]] * 4
+    assert with_labels(rows).values.tolist() == rows
+    frame, labels = nodes
+    tax = labels.price * np.random.default_rng(0).normal(1, 0.05, len(labels))
+    assert load(*save((frame.assign(tax=tax), labels), "price")).num_features == 2

@@ -23,6 +23,7 @@ from gnnrun.data.tables.sheet import Sheet
 from gnnrun.data.tables.split import FLAGS
 from gnnrun.errors import GnnrunError
 
+CURRENCY = re.compile("[$€£¥]")
 DECIMAL_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")  # It cannot group thousands.
 
 
@@ -32,7 +33,10 @@ def read_labels(nodes: Sheet, indices: Sequence[int], dataset: TableDataset) -> 
     if task == "classification":
         return read_classes(columns[0], dataset.unlabelled)
     if task == "regression":
-        labels = amounts(_amounts(nodes, columns[0], dataset, None), columns[0].name)
+        values = _amounts(nodes, columns[0], dataset, None)
+        if dataset.unlabelled is None:
+            _ask_about_placeholder(columns[0], values)
+        labels = amounts(values, columns[0].name)
     elif len(columns) > 1:
         labels = _from_flags(columns, dataset)
     else:
@@ -92,7 +96,8 @@ def _task(nodes: Sheet, columns: Sequence[Column], dataset: TableDataset) -> str
         )
         raise column.fault(cell, problem)
     without_unit = numbers.without_unit(column)[0]
-    is_numeric = max(map(column.share, numbers.numeric_values(without_unit).values())) > 0.5
+    # By distinct values, as most prices may well be "Free".
+    is_numeric = max(fits.mean() for fits in numbers.numeric_values(without_unit).values()) > 0.5
     are_codes = any(re.fullmatch(r"0\d+", cell) for cell in column.filled)
     if len(column.filled) <= FEW_AMOUNTS or are_codes or not is_numeric:
         return "classification"
@@ -112,11 +117,32 @@ def _amounts(
     column = numbers.without_unit(_without_named_gaps(column, dataset))[0]
     if not numbers.conventions(column):
         raise numbers.not_a_number(column, ", or set dataset.task=classification")
+    currencies = {sign for cell in column.filled for sign in CURRENCY.findall(cell)}
+    if len(currencies) > 1:
+        cell = next(cell for cell in column.filled if min(currencies) in cell)
+        raise column.fault(
+            cell, f"the amounts are in {' and '.join(sorted(currencies))}. Convert them."
+        )
     cells = (cell for row in nodes.head for cell in row if cell)
     is_plain = nodes.delimiter in (",", None) and not any("," in cell for cell in column.values)
     if is_plain or any(map(DECIMAL_POINT.fullmatch, cells)):
         if_unsure = "point"
     return numbers.read_numbers(nodes, {}, {0: column}, dataset.decimal, if_unsure)[0][0]
+
+
+def _ask_about_placeholder(column: Column, values: np.ndarray) -> None:
+    """A recurring amount that is the only negative one, or that lies far beyond all the others."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    for end, others in ((0, distinct[1:]), (-1, distinct[:-1])) if len(distinct) > 3 else ():
+        value = distinct[end]
+        is_far = abs(others - value).min() > 3 * np.ptp(others)
+        if counts[end] >= 3 and value != 0 and (is_far or value < 0 <= others.min()):
+            cell = column.values[column.codes[np.argmax(values == value)]].removesuffix(".0")
+            problem = (
+                f"{cell} could be an amount or a missing label. Set dataset.unlabelled=[{cell}] "
+                "for missing, or dataset.unlabelled=[] for an amount."
+            )
+            raise cell_fault(column.path, int(np.argmax(values == value)), column.name, problem)
 
 
 def _from_flags(columns: Sequence[Column], dataset: TableDataset) -> Labels:
@@ -146,6 +172,16 @@ def _from_lists(column: Column, dataset: TableDataset, classes: list[str] | None
     if classes is None and dataset.unlabelled is None:
         ask_about_gaps(column.merged(["" if value in gaps else value for value in column.values]))
     members = [[] if cell in gaps else _members(cell, dataset) for cell in column.values]
+    if _are_flags(members, column):
+        width = max(map(len, members))
+        matrix = np.array([[float(flag) for flag in each] or [0] * width for each in members])
+        is_labelled = np.array([bool(each) for each in members])
+        places = classes or [str(position) for position in range(width)]
+        if len(places) != width:
+            raise column.fault(
+                column.filled[0], f"the model has {len(places)} labels. Give as many."
+            )
+        return flags(matrix[column.codes], is_labelled[column.codes], places)
     if classes is None:
         names = {folded(name): name for each in reversed(members) for name in each}
         in_order = sorted(names, key=lambda key: key.zfill(20) if key.isdigit() else key)
@@ -161,6 +197,19 @@ def _from_lists(column: Column, dataset: TableDataset, classes: list[str] | None
         row[[place_of[key] for key in map(folded, each) if key in place_of]] = True
     is_labelled = ~column.test(gaps.__contains__)
     return flags(matrix[column.codes], is_labelled[column.codes], classes)
+
+
+def _are_flags(members: Sequence[list[str]], column: Column) -> bool:
+    """Whether each cell is a row of 0 and 1 with one for each label, and no list of names."""
+    rows = [each for each in members if each]
+    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    if not is_even or not all(lists.NUMBER_LIST.fullmatch(" ".join(row)) for row in rows):
+        return False
+    values = {float(item) for row in rows for item in row}
+    if any(value % 1 for value in values):
+        problem = "the labels are lists of fractions. Give 0 or 1 for each label, or their names."
+        raise column.fault(column.filled[0], problem)
+    return values <= {0, 1}
 
 
 def _members(cell: str, dataset: TableDataset) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas
 
-from gnnrun.data.graph import UNLABELLED
+from gnnrun.data.graph import UNLABELLED, spread_rows
 from gnnrun.data.labels import Labels
 from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.features import Feature
@@ -13,6 +14,7 @@ from gnnrun.errors import GnnrunError
 
 ENOUGH, ENOUGH_OTHERS = 100, 15  # Training nodes, and those outside the commonest class.
 MISTAKES = 0.05  # As a share of the mistakes of always guessing that class.
+TRACKING = 0.99  # A rank correlation.
 COVERED = 0.8  # The share of training nodes whose value another of them has.
 PER_BIN, MOST_PER_CLASS, MOST_LABELS = 5, 5000, 50
 
@@ -28,7 +30,10 @@ def leave_out_leaks(
         for feature in features
         if feature.encoder["kind"] in ("number", "category")
         and not feature.is_kept
-        and any(_gives_away(feature, *question) for question in questions)
+        and (
+            any(_gives_away(feature, *each) for each in questions)
+            or _tracks(feature, labels, train)
+        )
     ]
     if leaks and not is_wanted.any():
         names = ",".join(feature.encoder["name"] for feature in leaks)
@@ -67,6 +72,15 @@ def _at_most_per_class(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     nodes = nodes[np.argsort(labels[nodes], kind="stable")]
     rank = np.arange(len(nodes)) - labels[nodes].searchsorted(labels[nodes])
     return nodes[rank < MOST_PER_CLASS]
+
+
+def _tracks(feature: Feature, labels: Labels, train: np.ndarray) -> bool:
+    """Whether a number orders the nodes almost exactly as the amount does."""
+    if labels.task != "regression" or labels.values is None or isinstance(feature.values, Column):
+        return False
+    nodes = train[spread_rows(len(train), MOST_PER_CLASS)]
+    pairs = pandas.DataFrame({"x": feature.values[nodes], "y": labels.values[nodes, 0]}).dropna()
+    return len(pairs) >= ENOUGH and abs(pairs.corr("spearman").iloc[0, 1]) >= TRACKING
 
 
 def _gives_away(feature: Feature, train: np.ndarray, labels: np.ndarray) -> bool:

@@ -44,8 +44,10 @@ def _against_the_majority(graph: Graph, split: NodeSplit) -> tuple[str, str]:
     commonest = counts.max() / counts.sum()
     val_labels = graph.labels[split.val]
     others = np.count_nonzero(val_labels != counts.argmax())
-    if others in (0, len(val_labels)) or (len(graph.classes) > 2 and commonest < DOMINANT):
+    if len(graph.classes) > 2 and commonest < DOMINANT:
         return "acc", "val_loss"
+    if others in (0, len(val_labels)):  # Then no ranking of the validation nodes is defined.
+        return "f1", "val_loss"
     for_two_classes = "ap" if 1 - commonest < RARE else "auc"
     metric = "f1" if len(graph.classes) > 2 else for_two_classes
     return metric, f"val_{metric}" if others >= FEWEST_TO_MONITOR else "val_loss"
@@ -58,7 +60,8 @@ def _require_metrics(config: Config, task: str) -> None:
         if name in METRICS and name not in TASK_METRICS[task]:
             raise GnnrunError(
                 f"The task is {task}, which has no {METRICS[name].title}. Set metric, and any "
-                f"monitor, to one of {', '.join(TASK_METRICS[task])}, with stopping=patience."
+                f"monitor, to one of {', '.join(TASK_METRICS[task])}, with stopping=patience. "
+                "If that is not the task you meant, set dataset.task."
             )
 
 

@@ -8,6 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.config.schema import Config
+from gnnrun.data.graph import Graph
+from gnnrun.data.splits import NodeSplit
 from gnnrun.ops.sparse import to_device
 from gnnrun.results.statistics import class_counts
 from gnnrun.training import metrics
@@ -22,6 +25,12 @@ FEW_CLASSES = 100
 class Classification(Objective):
     """`fitted` may hold a `slope` and `shifts` for the logits, and `cutoffs`: the prediction is the
     class whose probability is the largest multiple of its cutoff."""
+
+    def __init__(
+        self, config: Config, graph: Graph, split: NodeSplit, device: torch.device, fitted: Fitted
+    ) -> None:
+        super().__init__(config, graph, split, device, fitted)
+        self.calibrates &= len(np.unique(graph.labels[split.val])) > 1
 
     @cached_property
     def counts(self) -> np.ndarray:

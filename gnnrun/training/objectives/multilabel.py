@@ -82,7 +82,11 @@ class Multilabel(Objective):
         return {"predicted": predicted, **chances}
 
     def as_cells(self, truth: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-        separator = getattr(self.config.dataset, "label_separator", None) or ";"
+        separator = getattr(self.config.dataset, "label_separator", None) or next(
+            sign
+            for sign in (";", "|", "\t")
+            if not any(sign in name for name in self.graph.classes)
+        )
         names = np.array(self.graph.classes, object)
         packed = np.packbits(truth, axis=1)  # Few sets of labels occur, so each is written once.
         keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]

@@ -23,7 +23,8 @@ class Regression(Objective):
     """The network learns (squash(amount) - mean) / std. Squashing is `asinh((amount - origin) /
     unit)`, which is linear near the origin and logarithmic far from it. Only a long tail needs it.
 
-    `fitted` holds `scale`, any `squash` with its `range`, and any `growth` to undo its bias.
+    `fitted` holds the `scale`, the `fences` at which outliers are cut off, any `floor`, any `squash`
+    with its `range`, and any `growth` to undo its bias.
     """
 
     def __init__(
@@ -34,18 +35,23 @@ class Regression(Objective):
             self._fit_scale(graph.truth[split.train, 0])
         # The mean of a squashed amount is too low, unless errors are taken about the median.
         self.calibrates &= "squash" in self.fitted and config.metric != "mae"
+        self.calibrates &= config.postprocess.name == "none"  # Residuals have corrected it already.
 
     def _fit_scale(self, amounts: np.ndarray) -> None:
-        if is_flattened(amounts):
+        if is_flattened(amounts.clip(*_fences(amounts))):
             # An amount that is never negative is squashed from 0, so that ratios become distances.
             origin = 0.0 if amounts.min() >= 0 else float(np.median(amounts))
             distances = abs(amounts - origin)
             unit = float(np.quantile(distances[distances > 0], 0.1 if origin == 0 else 0.5))
             self.fitted["squash"] = [origin, unit]
         squashed = self._squashed(amounts)
+        self.fitted["fences"] = _fences(squashed)
+        squashed = squashed.clip(*self.fitted["fences"])
         self.fitted["scale"] = [float(squashed.mean()), float(squashed.std()) or 1.0]
         if "squash" in self.fitted:
             self.fitted["range"] = [float(squashed.min()), float(squashed.max())]
+        if amounts.min() >= 0:
+            self.fitted["floor"] = [0.0]
 
     def _squashed(self, amounts: np.ndarray) -> np.ndarray:
         if "squash" not in self.fitted:
@@ -55,7 +61,9 @@ class Regression(Objective):
 
     def _scaled(self, amounts: np.ndarray) -> np.ndarray:
         mean, std = self.fitted["scale"]
-        return ((self._squashed(amounts) - mean) / std).astype(np.float32)
+        return ((self._squashed(amounts).clip(*self.fitted["fences"]) - mean) / std).astype(
+            np.float32
+        )
 
     def goals(self) -> np.ndarray:
         return self._scaled(self.graph.truth) * (self.graph.labels != UNLABELLED)[:, None]
@@ -80,7 +88,7 @@ class Regression(Objective):
         mean, std = fitted["scale"]
         squashed = outputs.double().numpy() * std + mean
         if "squash" not in fitted:
-            return squashed
+            return squashed.clip(*fitted.get("floor", [-np.inf]), None)
         origin, unit = fitted["squash"]
         (growth,) = fitted.get("growth", [1])
         return origin + unit * growth * np.sinh(squashed.clip(*fitted["range"]))
@@ -108,3 +116,11 @@ class Regression(Objective):
 
     def as_cells(self, truth: np.ndarray, is_known: np.ndarray) -> np.ndarray:
         return np.where(is_known, truth[:, 0], np.nan)
+
+
+def _fences(values: np.ndarray) -> list[float]:
+    """Half the bulk's range beyond it on each side, or the whole range if the bulk is one value."""
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest").tolist()
+    if low == high:
+        return [float(values.min()), float(values.max())]
+    return [low - (high - low) / 2, high + (high - low) / 2]
