@@ -22,13 +22,14 @@ DAY_FIRST = (
 )
 MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y", "%b %d, %Y", "%B %d, %Y")
 TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-MAY_BE_DATE = re.compile(r"\d{4}[-/]|\d+[-/]\w+[-/]\d|\w+[. ]\w+,?[. ]\d{4}|\d\d?:\d\d")
+MAY_BE_DATE = re.compile(r"\d{4}[-/]|\d\d/\d{4}|\d+[-/]\w+[-/]\d|\w+[. ]\w+,?[. ]\d{4}|\d\d?:\d\d")
 MOSTLY = 0.9  # Where this share of the cells are dates, the others are mistakes.
 SAMPLED_ROWS = 1000
 READINGS = {
     "year first": "if(regexp_matches(cell, '^[0-9]{4}[-/]'), TRY_CAST(cell AS TIMESTAMP), NULL)",
     "day first": f"try_strptime(cell, {[day + time for time in TIMES for day in DAY_FIRST]})",
     "month first": f"try_strptime(cell, {[day + time for time in TIMES for day in MONTH_FIRST]})",
+    "months": "try_strptime(cell, ['%Y-%m', '%m/%Y'])",
     "time of day": "try_strptime(cell, ['%H:%M', '%H:%M:%S', '%I:%M %p', '%I:%M:%S %p'])",
 }
 

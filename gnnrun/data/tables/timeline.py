@@ -68,6 +68,9 @@ def _last_moments(counts: np.ndarray, split: TimeSplit) -> tuple[int, int]:
 def _read_times(nodes: Sheet, index: int, decimal: str | None) -> np.ndarray:
     """Numbers in the order of the times, with NaN for a gap."""
     if plain := numbers.plain_numbers(nodes, [index]):
+        if padded := nodes.one(f"row, c{index}", f"WHERE regexp_matches(c{index}, '^0[0-9]')"):
+            problem = f"{padded[1]} may be a date that does not sort as a number. Write 2024-12-31."
+            raise nodes.fault(padded[0], index, problem)
         return numbers.read_numbers(nodes, plain, {}, decimal, None)[0][index]
     column = nodes.cells(index)
     if dates := read_dates(nodes.db, column, ""):

@@ -23,8 +23,8 @@ class Regression(Objective):
     """The network learns (squash(amount) - mean) / std. Squashing is `asinh((amount - origin) /
     unit)`, which is linear near the origin and logarithmic far from it. Only a long tail needs it.
 
-    `fitted` holds the `scale`, the `fences` at which outliers are cut off, any `floor`, any `squash`
-    with its `range`, and any `growth` to undo its bias.
+    `fitted` holds the `scale`, the `fences` at which outliers are cut off, any `floor`, any
+    `squash` with its `range`, and any `growth` to undo its bias.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Regression(Objective):
         self.calibrates &= config.postprocess.name == "none"  # Residuals have corrected it already.
 
     def _fit_scale(self, amounts: np.ndarray) -> None:
-        if is_flattened(amounts.clip(*_fences(amounts))):
+        if is_flattened(_within(amounts, _fences(amounts))):
             # An amount that is never negative is squashed from 0, so that ratios become distances.
             origin = 0.0 if amounts.min() >= 0 else float(np.median(amounts))
             distances = abs(amounts - origin)
@@ -46,7 +46,7 @@ class Regression(Objective):
             self.fitted["squash"] = [origin, unit]
         squashed = self._squashed(amounts)
         self.fitted["fences"] = _fences(squashed)
-        squashed = squashed.clip(*self.fitted["fences"])
+        squashed = _within(squashed, self.fitted["fences"])
         self.fitted["scale"] = [float(squashed.mean()), float(squashed.std()) or 1.0]
         if "squash" in self.fitted:
             self.fitted["range"] = [float(squashed.min()), float(squashed.max())]
@@ -61,7 +61,7 @@ class Regression(Objective):
 
     def _scaled(self, amounts: np.ndarray) -> np.ndarray:
         mean, std = self.fitted["scale"]
-        return ((self._squashed(amounts).clip(*self.fitted["fences"]) - mean) / std).astype(
+        return ((_within(self._squashed(amounts), self.fitted["fences"]) - mean) / std).astype(
             np.float32
         )
 
@@ -88,7 +88,7 @@ class Regression(Objective):
         mean, std = fitted["scale"]
         squashed = outputs.double().numpy() * std + mean
         if "squash" not in fitted:
-            return squashed.clip(*fitted.get("floor", [-np.inf]), None)
+            return np.maximum(squashed, fitted.get("floor", -np.inf))
         origin, unit = fitted["squash"]
         (growth,) = fitted.get("growth", [1])
         return origin + unit * growth * np.sinh(squashed.clip(*fitted["range"]))
@@ -116,6 +116,10 @@ class Regression(Objective):
 
     def as_cells(self, truth: np.ndarray, is_known: np.ndarray) -> np.ndarray:
         return np.where(is_known, truth[:, 0], np.nan)
+
+
+def _within(values: np.ndarray, bounds: list[float]) -> np.ndarray:
+    return values.clip(bounds[0], bounds[1])
 
 
 def _fences(values: np.ndarray) -> list[float]:

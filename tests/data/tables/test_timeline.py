@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
-from helpers import CSV, configure, load, numbers, result_in
+from helpers import CSV, configure, load, numbers, result_in, tables
 
 from gnnrun.data.splits import draw_split
 from gnnrun.errors import GnnrunError
@@ -109,3 +109,14 @@ def test_a_run_resumes_and_predicts_for_later_nodes(cli):
     roles = pandas.read_csv("p.csv").split.to_numpy()
     assert set(roles[:200][AGE >= 160]) == {"test"}
     assert set(roles[200:]) == {"new"}
+
+
+def test_months_are_times_and_dates_that_look_like_numbers_are_refused():
+    def by_time(spelling):
+        months = pandas.date_range("2020-01-01", periods=20, freq="MS").strftime(spelling)
+        frame = pandas.DataFrame({"id": range(20), "topic": [0, 1] * 10, "day": months})
+        return tables(frame.to_csv(index=False), "1,2\n", "split=time", "split.column=day")
+
+    assert (np.diff(by_time("%Y-%m").splits[0]) >= 0).all()
+    with pytest.raises(GnnrunError, match="does not sort as a number"):
+        by_time("%m.%Y")
