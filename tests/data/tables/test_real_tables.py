@@ -70,3 +70,11 @@ def test_cora_as_shuffled_tables_scores_as_cora(real, cli):
     assert result_in("run")["summary"]["test_acc"]["mean"] == pytest.approx(0.815, abs=0.015)
     predicted = pandas.read_csv("p.csv").set_index("id").predicted[ids]
     assert (predicted.to_numpy() == nodes.topic)[roles == "test"].mean() > 0.8
+
+
+def test_an_amount_with_grouped_thousands_on_the_counties(real, cli):
+    files = (f"dataset.{name}={real('own')}/counties/{name}.csv" for name in ("nodes", "edges"))
+    words = ("dataset.label=income", "model=sage", "postprocess=residual", "trainer.epochs=100")
+    cli("dataset=csv", *files, *words, "hydra.run.dir=run")
+    (run,) = result_in("run")["runs"]
+    assert run["val_r2"] > 0.7 and 1000 < run["val_mae"] < 6000
