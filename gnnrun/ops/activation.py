@@ -16,6 +16,8 @@ def relu_dropout(
     x: Tensor, rate: float, norm: Norm | None = None, bias: Tensor | None = None
 ) -> Tensor:
     """`dropout(relu(norm(x + bias)), rate)`, which writes a large tensor only once."""
+    if rate == 0 and norm is None and bias is None:  # There is nothing to fuse.
+        return torch.relu(x)
     if x.numel() >= dropping.KERNEL_FROM and x.is_cpu and len(x) > 1:
         x = widened(x)
         if suits_kernels(x) and not _needs_gradients_of_running_norm(norm):

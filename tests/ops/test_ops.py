@@ -129,7 +129,7 @@ def test_fused_bias_norm_relu_dropout(rate, kind, monkeypatch):
 
 def test_bfloat16_takes_the_fused_pass():
     x = torch.randn(4000, 64, dtype=torch.bfloat16, requires_grad=True)
-    out = activation.relu_dropout(x, 0)
+    out = activation.relu_dropout(x, 0, bias=torch.zeros(64))
     assert "ReluDropout" in out.grad_fn.name()
     assert_close(out, x.relu(), check_dtype=False)
 
