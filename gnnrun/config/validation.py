@@ -172,7 +172,7 @@ def _check_combination(config: Config) -> None:
     model = config.model
     if isinstance(config.sampler, NeighborSettings):
         if not model.trains or model.hops == 0:
-            reason = "reads no neighbours" if model.trains else "does not train"
+            reason = "reads no neighbours" if model.trains else "does not train a network"
             raise GnnrunError(
                 f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
             )

@@ -42,7 +42,7 @@ def test_a_search_may_choose_from_lists_that_outnumber_its_trials(cli):
 @pytest.mark.parametrize("model", sorted(set(Catalog().options("space")) - {"default"}))
 def test_each_models_search_space(model, cli, monkeypatch):
     monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: Path("report.html"))
-    words = [word for word in TINY if model != "label_prop" or "trainer" not in word]
+    words = [word for word in TINY if model not in ("label_prop", "trees") or "trainer" not in word]
     cli(
         "-m",
         *words,

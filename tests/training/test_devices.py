@@ -27,13 +27,13 @@ NEEDED = {  # What a model or sampler needs in order to run, and to do so quickl
     "model=appnp": "model.steps=2",
     "sampler=neighbor": "sampler.fanouts=3 sampler.batch_size=64 sampler.eval_edges=1000",
 }
-UNSAMPLED = ("mlp", "label_prop")
+UNSAMPLED, NO_NETWORKS = ("mlp",), ("label_prop", "trees")
 # Every model with every sampler that it takes, so that new ones join by themselves.
 RUNS = [
     f"model={model} sampler={sampler}"
     for model in Catalog().options("model")
     for sampler in Catalog().options("sampler")
-    if model != "label_prop" and (sampler == "full" or model not in UNSAMPLED)
+    if model not in NO_NETWORKS and (sampler == "full" or model not in UNSAMPLED)
 ]
 RUNS += [
     "model=gcn dataset.dense=true model.norm=batch model.residual=true stopping=kipf2017",
@@ -83,8 +83,9 @@ def test_train_resume_and_predict(overrides, simulated, cli, monkeypatch):
     assert_predicts_as_the_cpu_does(cli, "cut")
 
 
-def test_label_propagation(simulated, cli):
-    cli(*SMALL, "model=label_prop", "hydra.run.dir=run")
+@pytest.mark.parametrize("words", [*(f"model={name}" for name in NO_NETWORKS), "auto budget=3"])
+def test_learners_that_are_no_networks(words, simulated, cli):
+    cli(*words.split(), *SMALL, "hydra.run.dir=run")
     assert result_in("run")["runs"][0]["device"] == simulated.device.type
     assert_predicts_as_the_cpu_does(cli, "run")
 

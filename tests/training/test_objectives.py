@@ -123,6 +123,7 @@ def test_test_labels_change_no_threshold_calibration_or_scale(label, nodes, cli)
     changed = labels.copy()
     changed.loc[tested] = labels.loc[tested[:1]].to_numpy()
     changed.loc[tested[:40], ["price", "rare", "a"]] = 1e12, "fraud", 1
+    changed.loc[tested[:40], "price"] += np.arange(40)  # One recurring amount is asked about.
     for name, each in (("first", labels), ("second", changed)):
         cli(*save((frame, each), label), "trainer.epochs=20", f"hydra.run.dir={name}")
     first, second = (result_in(name)["runs"][0] for name in ("first", "second"))
