@@ -65,7 +65,7 @@ def cli(capsys, monkeypatch):
     """The command's own dispatcher in this process, which spares importing torch again."""
     from gnnrun.cli import dispatch
 
-    monkeypatch.setattr("gnnrun.cli.entry.tune_process", lambda: None)
+    monkeypatch.setattr("gnnrun.machine.tune_process", lambda: None)
 
     def run(*words, status=0):
         returned = dispatch(list(map(str, words)))

@@ -9,7 +9,6 @@ from typing import NoReturn
 
 from gnnrun.cli.parsing import parse
 from gnnrun.errors import explain
-from gnnrun.machine import tune_process
 from gnnrun.version import __version__
 
 HELP = """\
@@ -61,6 +60,8 @@ def dispatch(argv: list[str]) -> int:
     if arguments.version:
         print(f"gnnrun {__version__}")
         return 0
+    from gnnrun.machine import tune_process  # It loads psutil, which --help does not need.
+
     tune_process()
     # Only the chosen command is imported, as most need neither Hydra nor torch.
     name = "complete" if arguments.shell_completion else arguments.command

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtri
 
 from gnnrun.data.graph import Matrix, spread_rows, stored_values
 
@@ -65,6 +64,8 @@ def _ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _normal_ranks(values: np.ndarray) -> Scaling:
+    from scipy.special import ndtri
+
     knots, ranks = _ranks(values)
     levels = ndtri(ranks)
     mapped = np.interp(values, knots, levels)

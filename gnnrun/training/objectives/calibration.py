@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import expit, log_softmax
 
 from gnnrun.data.graph import spread_rows
 from gnnrun.training.metrics import counts_by_threshold
@@ -16,6 +15,7 @@ def platt(logits: np.ndarray, is_positive: np.ndarray) -> list[float]:
     """The slope and shift under which the logits give true rates (Platt 1999). His softened
     labels keep the slope finite where the nodes are all ordered rightly."""
     from scipy.optimize import minimize
+    from scipy.special import expit
 
     rows = spread_rows(len(logits), MOST_VALUES)
     logits, is_positive = logits[rows].astype(np.float64), is_positive[rows]
@@ -34,6 +34,7 @@ def platt(logits: np.ndarray, is_positive: np.ndarray) -> list[float]:
 def inverse_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
     """The factor on the logits of several classes that gives true rates (Guo et al. 2017)."""
     from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
 
     rows = spread_rows(len(logits), max(1000, MOST_VALUES // logits.shape[1]))
     logits, labels = logits[rows], labels[rows]
