@@ -166,7 +166,7 @@ def _shuffled(graph: Graph, split_seed: int, draw: int) -> np.ndarray:
     return rng.permutation(np.flatnonzero(graph.labels != UNLABELLED))
 
 
-def _rank_in_group(groups: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
+def rank_in_group(groups: np.ndarray, sizes: np.ndarray | None = None) -> np.ndarray:
     """For each entry, the number of earlier entries in its group, or the sum of their `sizes`."""
     order = np.argsort(groups, kind="stable")
     ordered = np.ones(len(groups), np.int64) if sizes is None else sizes[order]
@@ -184,7 +184,7 @@ def _ends(train: float, val: float, size: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def _ratio(graph: Graph, split: RatioSplit, nodes: np.ndarray) -> Parts:
     groups = graph.labels[nodes] if split.stratified else np.zeros(len(nodes), np.int64)
-    rank = _rank_in_group(groups)
+    rank = rank_in_group(groups)
     train_end, val_end = _ends(split.train, split.val, np.bincount(groups)[groups])
     is_train, is_test = rank < train_end, rank >= val_end
     return nodes[is_train], nodes[~is_train & ~is_test], nodes[is_test]
@@ -200,17 +200,17 @@ def _one_test_set(graph: Graph, split: AutoSplit, seed: int) -> Parts:
     roles = np.full(graph.num_nodes, VAL)
     nodes = _shuffled(graph, split.seed, 0)
     nodes = nodes[sizes[nodes] > 0]
-    roles[nodes[_rank_in_group(labels[nodes], sizes[nodes]) >= val_end[labels[nodes]]]] = TEST
+    roles[nodes[rank_in_group(labels[nodes], sizes[nodes]) >= val_end[labels[nodes]]]] = TEST
     nodes = _shuffled(graph, split.seed, 0 if split.fixed else seed)
     nodes = nodes[(sizes[nodes] > 0) & (roles[nodes] != TEST)]
-    roles[nodes[_rank_in_group(labels[nodes], sizes[nodes]) < train_end[labels[nodes]]]] = TRAIN
+    roles[nodes[rank_in_group(labels[nodes], sizes[nodes]) < train_end[labels[nodes]]]] = TRAIN
     train, val, test = (labelled[roles[originals[labelled]] == role] for role in (TRAIN, VAL, TEST))
     return train, val, test
 
 
 def _per_class(graph: Graph, split: PerClassSplit, nodes: np.ndarray) -> Parts:
     labels = graph.labels[nodes]
-    sizes, rank = np.bincount(labels), _rank_in_group(labels)
+    sizes, rank = np.bincount(labels), rank_in_group(labels)
     needed = split.train + split.val * split.val_per_class
     if (too_small := (sizes > 0) & (sizes < needed)).any():
         index = too_small.argmax()

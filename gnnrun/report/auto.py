@@ -16,7 +16,7 @@ MOST_ROWS, MOST_COLUMNS = 10, 8
 
 def findings(result: Result, plan: AutoPlan, metric: str) -> list[str]:
     """The test score is given for `metric`, and all else for the metric that chose the model."""
-    ranked = _ranked(plan)
+    ranked = plan.ranked
     assert result.data is not None
     sentences = [_test_score(result, metric), _graph_helps(result, ranked), _columns(result, plan)]
     sentences.append(
@@ -32,7 +32,7 @@ def findings(result: Result, plan: AutoPlan, metric: str) -> list[str]:
 
 
 def leaderboard(plan: AutoPlan) -> Table:
-    metric, ranked = plan.base.metric, _ranked(plan)
+    metric, ranked = plan.base.metric, plan.ranked
     rows = []
     for rank, each in enumerate(ranked, start=1):
         if rank <= MOST_ROWS or each.weight:
@@ -45,15 +45,10 @@ def leaderboard(plan: AutoPlan) -> Table:
 
 def best_command(plan: AutoPlan) -> str:
     """The command that trains the best single model, with no limit on its time."""
-    best = _ranked(plan)[0]
+    best = plan.ranked[0]
     words = [each for each in plan.base.overrides if key_of(each) != "seed"]
     folders = [word for folder in plan.base.config_dirs for word in ("--config-dir", folder)]
     return shlex.join(["gnnrun", *folders, *words, *best.words, f"seed={best.seed}"])
-
-
-def _ranked(plan: AutoPlan) -> list[Candidate]:
-    score = f"val_{plan.base.metric}"
-    return sorted(plan.candidates, key=lambda each: -as_gain(score, each.score))
 
 
 def short_name(overrides: Sequence[str]) -> str:

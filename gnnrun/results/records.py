@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from gnnrun.config.metrics import as_gain
+
 FORMAT = 2
 
 Epoch = dict[str, float]  # One row of history.csv.
@@ -190,3 +192,9 @@ class AutoPlan(Struct, kw_only=True):
     tried: list[str] = []  # Also those that failed or were left out.
     importances: dict[str, float] = {}  # By column, the validation score lost by shuffling it.
     notes: list[str] = []
+
+    @property
+    def ranked(self) -> list[Candidate]:
+        """The candidates, with the best on validation first."""
+        score = f"val_{self.base.metric}"
+        return sorted(self.candidates, key=lambda each: -as_gain(score, each.score))

@@ -8,6 +8,7 @@ import pandas
 
 from gnnrun.data.graph import UNLABELLED, spread_rows
 from gnnrun.data.labels import Labels
+from gnnrun.data.splits import rank_in_group
 from gnnrun.data.tables.column import Column
 from gnnrun.data.tables.features import Feature
 from gnnrun.errors import GnnrunError
@@ -69,9 +70,7 @@ def _as_classes(labels: Labels, train: np.ndarray) -> list[np.ndarray]:
 
 def _at_most_per_class(nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     nodes = np.random.default_rng(0).permutation(nodes)
-    nodes = nodes[np.argsort(labels[nodes], kind="stable")]
-    rank = np.arange(len(nodes)) - labels[nodes].searchsorted(labels[nodes])
-    return nodes[rank < MOST_PER_CLASS]
+    return nodes[rank_in_group(labels[nodes]) < MOST_PER_CLASS]
 
 
 def _tracks(feature: Feature, labels: Labels, train: np.ndarray) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 
 from gnnrun import machine
 from gnnrun.compose.composer import Composer
-from gnnrun.config.metrics import as_gain
 from gnnrun.config.models import EnsembleSettings
 from gnnrun.errors import GnnrunError
 from gnnrun.execution.precedents import read_alike
@@ -80,13 +79,9 @@ class Auto:
         reserve = min(2 * MOST_MEMBERS * self.slowest_epoch, self.plan.budget / 5)
         return self.started + self.plan.budget - reserve - machine.now()
 
-    def _ranked(self) -> list[Candidate]:
-        score = f"val_{self.plan.base.metric}"
-        return sorted(self.plan.candidates, key=lambda each: -as_gain(score, each.score))
-
     def _near_the_leaders(self) -> list[Recipe]:
         rng = np.random.default_rng([self.config.seed, len(self.plan.tried)])
-        drawn = (self.portfolio.near(self._ranked(), rng) for _ in range(ROUND_SIZE * cores()))
+        drawn = (self.portfolio.near(self.plan.ranked, rng) for _ in range(ROUND_SIZE * cores()))
         return [recipe for recipe in drawn if recipe is not None]
 
     def _train(self, recipes: Sequence[Recipe], seconds: float, is_portfolio: bool) -> bool:
@@ -94,9 +89,8 @@ class Auto:
         jobs: dict[Path, tuple[str, Job]] = {}
         for recipe in recipes:
             name = " ".join(words_of(recipe))
-            repeats = self.plan.tried.count(name)
             left = self._time_left()
-            if (is_portfolio and repeats) or left <= 0:
+            if (is_portfolio and name in self.plan.tried) or left <= 0:
                 continue
             # Only the initial weights and dropout change with the seed, as the split is pinned.
             seed = self.config.seed + (0 if is_portfolio else len(self.plan.tried) + len(jobs))
@@ -183,7 +177,7 @@ class Auto:
         return self.runner.run({self.folder: job})[0]
 
     def _explain(self) -> None:
-        readers = [each for each in self._ranked() if "model=label_prop" not in each.words]
+        readers = [each for each in self.plan.ranked if "model=label_prop" not in each.words]
         if readers and self.graph.positions is None:
             limit = TimeLimit(self.started + (1 + EXPLAINING_SHARE) * self.plan.budget + 3)
             with running(self.config, self.devices[0], min(cores(), MOST_THREADS)) as device:
