@@ -107,7 +107,7 @@ def _require_use_for(keys: Collection[str], config: Config) -> None:
     if target is None:
         return
     arguments = {"model.hidden": "hidden_channels"}
-    if not isinstance(config.sampler, NeighborSettings):  # A sampler uses it as its hops.
+    if not isinstance(config.sampler, NeighborSettings):  # That takes it as the hops to sample.
         arguments["model.layers"] = "num_layers"
     for key, argument in arguments.items():
         if key in keys:

@@ -29,6 +29,7 @@ from gnnrun.config.splits import (
     TorchSplit,
 )
 from gnnrun.config.training import (
+    ClusterSettings,
     CorrectAndSmooth,
     GatStopping,
     KipfStopping,
@@ -39,6 +40,7 @@ from gnnrun.config.training import (
     Patience,
     PlateauSettings,
     ResidualSettings,
+    SaintSettings,
     SamplerSettings,
     ShchurStopping,
     TrainerSettings,
@@ -105,7 +107,12 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "time": TimeSplit,
         "luo2024": TorchSplit,
     },
-    "sampler": {"full": SamplerSettings, "neighbor": NeighborSettings},
+    "sampler": {
+        "full": SamplerSettings,
+        "neighbor": NeighborSettings,
+        "cluster": ClusterSettings,
+        "saint": SaintSettings,
+    },
     "optimizer": {"adam": OptimizerSettings, "adamw": OptimizerSettings},
     "scheduler": {"none": Option, "plateau": PlateauSettings},
     "stopping": {

@@ -1,7 +1,8 @@
 """The settings of samplers, optimisers, stopping rules and post-processing."""
 
+import math
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -19,6 +20,8 @@ from gnnrun.config.ranges import (
     Whole,
 )
 from gnnrun.errors import GnnrunError
+
+NODES_PER_PART = 256  # Under sampler.parts=auto.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +42,24 @@ class SamplerSettings(Option):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NeighborSettings(SamplerSettings):
-    fanouts: Fanout | list[Fanout]
-    batch_size: Count
-    shuffle: bool
+class MiniBatchSettings(SamplerSettings):
+    """What every sampler but `full` takes."""
+
     inductive: bool
     eval_edges: Count
+    size_keys: ClassVar[str]  # The settings that decide how large a batch is, for messages.
 
     @property
     def edge_budget(self) -> int | None:
         return self.eval_edges
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighborSettings(MiniBatchSettings):
+    fanouts: Fanout | list[Fanout]
+    batch_size: Count
+    shuffle: bool
+    size_keys: ClassVar[str] = "sampler.batch_size, sampler.fanouts"
 
     def per_hop(self, hops: int) -> list[int]:
         fanouts = self.fanouts if isinstance(self.fanouts, list) else [self.fanouts] * hops
@@ -60,6 +71,30 @@ class NeighborSettings(SamplerSettings):
         if 0 in fanouts:
             raise GnnrunError("A fan-out of 0 samples nothing. Use 1 or more, or -1 for all.")
         return fanouts
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterSettings(MiniBatchSettings):
+    parts: Count | Literal["auto"]
+    parts_per_batch: Count
+    size_keys: ClassVar[str] = "sampler.parts_per_batch"
+
+    def parts_for(self, nodes: int) -> int:
+        if self.parts == "auto":
+            return math.ceil(nodes / NODES_PER_PART)
+        if self.parts > nodes:
+            raise GnnrunError(
+                f"sampler.parts={self.parts} is more than the graph's {nodes:,} nodes. Lower it."
+            )
+        return self.parts
+
+
+@dataclass(frozen=True, kw_only=True)
+class SaintSettings(MiniBatchSettings):
+    roots: Count
+    walk_length: Depth
+    coverage: Depth
+    size_keys: ClassVar[str] = "sampler.roots, sampler.walk_length"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,13 @@ from gnnrun.config.automatic import with_dropout, with_scoring
 from gnnrun.config.datasets import LINKED, TFIDF, Dataset, OwnDataset, TableDataset
 from gnnrun.config.schema import SCHEMAS, Config, Session
 from gnnrun.config.splits import Split, TimeSplit
-from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
+from gnnrun.config.training import (
+    ClusterSettings,
+    MiniBatchSettings,
+    NeighborSettings,
+    PlateauSettings,
+    TrainerSettings,
+)
 from gnnrun.errors import GnnrunError, suggest
 
 Settings = dict[str, Any]
@@ -170,13 +176,19 @@ def _describe(annotation: Any) -> str:
 
 def _check_combination(config: Config) -> None:
     model = config.model
-    if isinstance(config.sampler, NeighborSettings):
-        if not model.trains or model.hops == 0:
-            reason = "reads no neighbours" if model.trains else "does not train a network"
-            raise GnnrunError(
-                f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
-            )
-        config.sampler.per_hop(model.hops)
+    sampler = config.sampler
+    if isinstance(sampler, MiniBatchSettings) and (not model.trains or model.hops == 0):
+        reason = "reads no neighbours" if model.trains else "does not train a network"
+        raise GnnrunError(
+            f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
+        )
+    if isinstance(sampler, NeighborSettings):
+        sampler.per_hop(model.hops)
+    if isinstance(sampler, ClusterSettings) and not importlib.util.find_spec("pymetis"):
+        raise GnnrunError(
+            "sampler=cluster needs pymetis, which has no ready build for this platform. With a C++ "
+            "compiler: pip install pymetis. Or use sampler=saint."
+        )
     scheduler = config.scheduler
     if isinstance(scheduler, PlateauSettings) and scheduler.min_lr > config.optimizer.lr:
         raise GnnrunError("scheduler.min_lr is above optimizer.lr. Lower it.")

@@ -34,7 +34,8 @@ def with_runner(
 
     if job.invalid is not None or job.config["sampler"]["name"] == "full":
         raise GnnrunError(
-            "torchrun shares out mini-batches. Add sampler=neighbor, or run without it."
+            "torchrun shares out mini-batches. Add sampler=neighbor, cluster or saint, or run "
+            "without it."
         )
     devices = available_devices(changes.get("device", job.config["device"]))
     with joined_team(devices) as team, _TeamRunner(changes, team, devices) as member:

@@ -1,4 +1,4 @@
-"""Neighbour sampling that writes CSR blocks directly."""
+"""Sampling that writes CSR blocks directly."""
 
 import numpy as np
 
@@ -71,3 +71,31 @@ def renumber(targets: Array, columns: Array, position: Array) -> Array:
     for node in sources[:count]:
         position[node] = -1
     return sources[:count]
+
+
+@kernel
+def induce(
+    indptr: Array, columns: Array, nodes: Array, position: Array
+) -> tuple[Array, Array, Array]:
+    """The CSR pattern among `nodes`, and the position of each of its entries in `columns`.
+
+    `position` is scratch space of one -1 per node, and is left so.
+    """
+    capacity = 0
+    for row, node in enumerate(nodes):
+        position[node] = row
+        capacity += indptr[node + 1] - indptr[node]
+    out_indptr = np.zeros(len(nodes) + 1, np.int32)
+    out_columns, entries = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
+
+    size = 0
+    for row, node in enumerate(nodes):
+        for edge in range(indptr[node], indptr[node + 1]):
+            column = position[columns[edge]]
+            if column >= 0:
+                out_columns[size], entries[size] = column, edge
+                size += 1
+        out_indptr[row + 1] = size
+    for node in nodes:
+        position[node] = -1
+    return out_indptr, out_columns[:size], entries[:size]

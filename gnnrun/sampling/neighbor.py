@@ -1,12 +1,12 @@
 """Mini-batches with sampled neighbours."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from gnnrun.ops.sparse import Pattern, Sparse, to_device
 from gnnrun.sampling import kernels
+from gnnrun.sampling.ahead import one_ahead
 from gnnrun.sampling.blocks import Batch, Block, DeviceGraph
 
 
@@ -26,13 +26,7 @@ class NeighborSampler:
 
     def batches(self, groups: Sequence[np.ndarray], rng: np.random.Generator) -> Iterator[Batch]:
         """A batch for each group of targets, each sampled while the one before it trains."""
-        with ThreadPoolExecutor(1, "gnnrun-sampler") as thread:
-            ahead = thread.submit(self.sample, groups[0], rng)
-            for targets in groups[1:]:
-                batch = ahead.result()
-                ahead = thread.submit(self.sample, targets, rng)
-                yield batch
-            yield ahead.result()
+        return one_ahead(lambda targets: self.sample(targets, rng), groups)
 
     def sample(self, targets: np.ndarray, rng: np.random.Generator) -> Batch:
         graph = self.graph

@@ -114,7 +114,10 @@ class Trainer:
             with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
                 outputs = self.synchronised(step.batch, visible)
             loss = self.objective.loss(outputs, goals)
-            (loss if step.share == 1 else loss * step.share).backward()
+            descended = loss
+            if step.loss_weights is not None:
+                descended = (self.objective.node_losses(outputs, goals) * step.loss_weights).sum()
+            (descended if step.share == 1 else descended * step.share).backward()
             self.optimizer.step()
             totals["loss"].append(loss.detach() * len(goals))
             for name, total in self.objective.totals(outputs.detach(), goals).items():

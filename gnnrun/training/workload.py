@@ -2,7 +2,7 @@
 
 from gnnrun.config.models import AttentionSettings
 from gnnrun.config.schema import Config
-from gnnrun.config.training import NeighborSettings
+from gnnrun.config.training import MiniBatchSettings
 from gnnrun.data.graph import Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.machine import cores, require_memory
@@ -64,13 +64,13 @@ def require_room_for_batch(config: Config, batch: Batch, gpu_bytes: int | None) 
 
 
 def memory_remedy(config: Config) -> str:
-    if isinstance(config.sampler, NeighborSettings):
-        return "Lower sampler.batch_size, sampler.fanouts, sampler.eval_edges or model.hidden."
+    if isinstance(config.sampler, MiniBatchSettings):
+        return f"Lower {config.sampler.size_keys}, sampler.eval_edges or model.hidden."
     if not config.model.trains:
         return "Use device=cpu, or a machine with more memory."
     if not config.model.hops:
         return "Lower model.hidden."
-    return "Use sampler=neighbor, or lower model.hidden."
+    return "Use sampler=neighbor, cluster or saint, or lower model.hidden."
 
 
 def _heads(config: Config) -> int:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
@@ -21,6 +23,7 @@ class Step:
     share: float = 1  # Scales the mean loss, so that a team's average is the whole batch's mean.
     number: int = 1
     total: int = 1
+    loss_weights: Tensor | None = None  # For a weighted sum over the targets, in place of the mean.
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ class Setup:
 class EpochSteps(Protocol):
     def steps(self, targets: np.ndarray) -> Iterator[Step]:
         """One epoch over `targets`, which are sorted training nodes."""
+
+
+def epoch_generator() -> np.random.Generator:
+    """It follows from torch's state, which the loop derives from the seed and the epoch."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
 def batches_for(setup: Setup) -> EpochSteps:

@@ -47,6 +47,10 @@ class Objective:
         """The mean over the nodes."""
         raise NotImplementedError
 
+    def node_losses(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        """Each node's own. `loss` is their mean under `node_weights`."""
+        raise NotImplementedError
+
     def final_loss(self, outputs: Tensor, truth: np.ndarray) -> float:
         """As `loss`, without weights, on the CPU, and for labels that the graph may hide."""
         raise NotImplementedError

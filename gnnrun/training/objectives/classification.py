@@ -63,6 +63,9 @@ class Classification(Objective):
     def loss(self, outputs: Tensor, goals: Tensor) -> Tensor:
         return mean_loss(outputs, goals, self._weights_on_device)
 
+    def node_losses(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        return F.cross_entropy(outputs.float(), goals, reduction="none")
+
     def final_loss(self, outputs: Tensor, truth: np.ndarray) -> float:
         return mean_loss(outputs, torch.from_numpy(truth), None).item()
 

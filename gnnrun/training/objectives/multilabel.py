@@ -25,6 +25,9 @@ class Multilabel(Objective):
         total = F.binary_cross_entropy_with_logits(outputs.float(), goals, reduction="sum")
         return total / len(goals)
 
+    def node_losses(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        return F.binary_cross_entropy_with_logits(outputs.float(), goals, reduction="none").sum(1)
+
     def final_loss(self, outputs: Tensor, truth: np.ndarray) -> float:
         return self.loss(outputs, torch.from_numpy(truth).float()).item()
 

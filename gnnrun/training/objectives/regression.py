@@ -71,6 +71,9 @@ class Regression(Objective):
     def loss(self, outputs: Tensor, goals: Tensor) -> Tensor:
         return F.mse_loss(outputs.float(), goals)
 
+    def node_losses(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        return F.mse_loss(outputs.float(), goals, reduction="none").mean(1)
+
     def final_loss(self, outputs: Tensor, truth: np.ndarray) -> float:
         return self.loss(outputs, torch.from_numpy(self._scaled(truth))).item()
 

@@ -1,0 +1,6 @@
+# GraphSAINT (Zeng et al. 2020): each step trains on the subgraph that some random walks visit.
+defaults: [_mini_batches, _self_]
+name: saint
+roots: 3000  # Walks per step. Each starts at a training node.
+walk_length: 2
+coverage: 50  # Epochs' worth of trial subgraphs, from which the normalisation is estimated.

@@ -1,0 +1,70 @@
+"""GraphSAINT's random walks and normalisation. Zeng et al. 2020, arXiv:1907.04931."""
+
+import numpy as np
+from scipy import sparse
+
+from gnnrun.sampling.subgraphs import Subgraphs
+
+
+class Walks:
+    """`roots` walks of `length` steps, each from a random node of `starts`.
+
+    A walk goes against the edges, towards the nodes whose messages its root receives.
+    """
+
+    def __init__(
+        self, adjacency: sparse.csr_array, starts: np.ndarray, roots: int, length: int
+    ) -> None:
+        self.adjacency = adjacency
+        self.starts = starts
+        self.roots = roots
+        self.length = length
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """The sorted nodes that the walks visit."""
+        indptr, neighbours = self.adjacency.indptr, self.adjacency.indices
+        here = rng.choice(self.starts, self.roots)
+        visited = [here]
+        for _ in range(self.length):
+            here = here[indptr[here + 1] > indptr[here]]  # A walk ends at a node with no edges.
+            here = neighbours[rng.integers(indptr[here], indptr[here + 1])]
+            visited.append(here)
+        return np.unique(np.concatenate(visited))
+
+
+class Frequencies:
+    """How often each node and each entry of `matrix` is in a subgraph, counted over trial draws.
+
+    The trials go on until they have held the average starting node `coverage` times. The paper
+    then trains on those same subgraphs. We draw new ones, so every count starts at 1, which
+    stands for the subgraph at hand.
+    """
+
+    def __init__(self, walks: Walks, matrix: sparse.csr_array, coverage: int) -> None:
+        self.subgraphs = Subgraphs(matrix)
+        self.of_nodes = np.ones(matrix.shape[0], np.float32)
+        self.of_entries = np.ones(matrix.nnz, np.float32)
+        is_start = np.zeros(matrix.shape[0], bool)
+        is_start[walks.starts] = True
+
+        rng = np.random.default_rng(0)
+        self.trials = starts_held = 0
+        while starts_held < coverage * len(walks.starts):
+            nodes = walks.draw(rng)
+            _, entries = self.subgraphs.among(nodes)
+            self.of_nodes[nodes] += 1
+            self.of_entries[entries] += 1
+            starts_held += np.count_nonzero(is_start[nodes])
+            self.trials += 1
+
+    def chances(self, nodes: np.ndarray) -> np.ndarray:
+        """Of being in a subgraph."""
+        return self.of_nodes[nodes] / (self.trials + 1)
+
+    def matrix_among(self, nodes: np.ndarray) -> sparse.csr_array:
+        """Each entry is divided by its chance of being drawn when its target is, so that every
+        node's sum over its neighbours is unbiased."""
+        matrix, entries = self.subgraphs.among(nodes)
+        of_targets = np.repeat(self.of_nodes[nodes], np.diff(matrix.indptr))
+        matrix.data *= of_targets / self.of_entries[entries]
+        return matrix
