@@ -4,3 +4,4 @@ name: saint
 roots: 3000  # Walks per step. Each starts at a training node.
 walk_length: 2
 coverage: 50  # Epochs' worth of trial subgraphs, from which the normalisation is estimated.
+keep_degrees: true  # A node's drawn edges weigh as much as all its edges. false is the paper's form.

@@ -94,6 +94,7 @@ class SaintSettings(MiniBatchSettings):
     roots: Count
     walk_length: Depth
     coverage: Depth
+    keep_degrees: bool
     size_keys: ClassVar[str] = "sampler.roots, sampler.walk_length"
 
 

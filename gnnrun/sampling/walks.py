@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from gnnrun.data.adjacency import identity_like, without_self_loops
 from gnnrun.sampling.subgraphs import Subgraphs
 
 
@@ -33,27 +34,29 @@ class Walks:
 
 
 class Frequencies:
-    """How often each node and each entry of `matrix` is in a subgraph, counted over trial draws.
+    """How often each node and each edge is in a subgraph, counted over trial draws.
 
     The trials go on until they have held the average starting node `coverage` times. The paper
     then trains on those same subgraphs. We draw new ones, so every count starts at 1, which
     stands for the subgraph at hand.
     """
 
-    def __init__(self, walks: Walks, matrix: sparse.csr_array, coverage: int) -> None:
-        self.subgraphs = Subgraphs(matrix)
-        self.of_nodes = np.ones(matrix.shape[0], np.float32)
-        self.of_entries = np.ones(matrix.nnz, np.float32)
-        is_start = np.zeros(matrix.shape[0], bool)
+    def __init__(self, walks: Walks, coverage: int) -> None:
+        adjacency = without_self_loops(walks.adjacency)  # A drawn node always has its loop.
+        self.subgraphs = Subgraphs(adjacency)
+        self.degrees = adjacency.sum(axis=1)
+        self.of_nodes = np.ones(adjacency.shape[0], np.float32)
+        self.of_edges = np.ones(adjacency.nnz, np.float32)
+        is_start = np.zeros(adjacency.shape[0], bool)
         is_start[walks.starts] = True
 
         rng = np.random.default_rng(0)
         self.trials = starts_held = 0
         while starts_held < coverage * len(walks.starts):
             nodes = walks.draw(rng)
-            _, entries = self.subgraphs.among(nodes)
+            _, edges = self.subgraphs.among(nodes)
             self.of_nodes[nodes] += 1
-            self.of_entries[entries] += 1
+            self.of_edges[edges] += 1
             starts_held += np.count_nonzero(is_start[nodes])
             self.trials += 1
 
@@ -61,10 +64,20 @@ class Frequencies:
         """Of being in a subgraph."""
         return self.of_nodes[nodes] / (self.trials + 1)
 
-    def matrix_among(self, nodes: np.ndarray) -> sparse.csr_array:
-        """Each entry is divided by its chance of being drawn when its target is, so that every
-        node's sum over its neighbours is unbiased."""
-        matrix, entries = self.subgraphs.among(nodes)
-        of_targets = np.repeat(self.of_nodes[nodes], np.diff(matrix.indptr))
-        matrix.data *= of_targets / self.of_entries[entries]
-        return matrix
+    def factors(self, nodes: np.ndarray, keep_degrees: bool) -> sparse.csr_array:
+        """What to multiply the entries of a propagation matrix among `nodes` by.
+
+        The paper divides an edge by its chance of being drawn when its target is, which makes one
+        hop unbiased. But every hop then meets the same few large factors, and a deep model's
+        outputs grow exponentially. `keep_degrees` prevents that: it scales each node's factors so
+        that its drawn edges weigh as much as all its edges do.
+        """
+        adjacency, edges = self.subgraphs.among(nodes)
+        lengths = np.diff(adjacency.indptr)
+        factors = np.repeat(self.of_nodes[nodes], lengths) / self.of_edges[edges]
+        if keep_degrees:
+            adjacency.data *= factors
+            drawn = np.repeat(adjacency.sum(axis=1), lengths)
+            factors *= np.repeat(self.degrees[nodes], lengths) / drawn
+        adjacency.data = factors
+        return adjacency + identity_like(adjacency)

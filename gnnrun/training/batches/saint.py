@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config.training import SaintSettings
+from gnnrun.sampling.subgraphs import Subgraphs
 from gnnrun.sampling.walks import Frequencies, Walks
 from gnnrun.training.batches.base import Setup
 from gnnrun.training.batches.subgraphs import SubgraphBatches
@@ -17,7 +18,9 @@ class Batches(SubgraphBatches):
         assert isinstance(options, SaintSettings)
         adjacency = training_adjacency(setup)
         self.walks = Walks(adjacency, setup.split.train, options.roots, options.walk_length)
-        self.frequencies = Frequencies(self.walks, training_graph(setup).matrix, options.coverage)
+        self.frequencies = Frequencies(self.walks, options.coverage)
+        self.subgraphs = Subgraphs(training_graph(setup).matrix)
+        self.keep_degrees = options.keep_degrees
         # So many subgraphs hold the average training node once.
         self.per_epoch = round(self.frequencies.trials / options.coverage)
 
@@ -32,7 +35,8 @@ class Batches(SubgraphBatches):
         return drawn
 
     def matrix_among(self, nodes: np.ndarray) -> sparse.csr_array:
-        return self.frequencies.matrix_among(nodes)
+        matrix, _ = self.subgraphs.among(nodes)
+        return matrix * self.frequencies.factors(nodes, self.keep_degrees)
 
     def chances(self, nodes: np.ndarray, subgraphs: int) -> np.ndarray:
         return self.frequencies.chances(nodes)
