@@ -88,6 +88,11 @@ class Model(nn.Module):
         return levels if hops else 0
 
     @property
+    def is_replayable(self) -> bool:
+        """Whether every pass over a batch runs the same operators on the same tensors."""
+        return self.label_rate is None
+
+    @property
     def reads_in_place(self) -> bool:
         return self.label_rate is None and self.stack[0].aggregates_first
 

@@ -40,6 +40,7 @@ class Options(PygSettings, Family):
 
 class ForeignModel(Model):
     cuttable = False  # It may normalise by degree, or reach further than it declares.
+    is_replayable = False  # It may branch on its data, or read from the device.
 
     def train(self, mode: bool = True) -> Self:
         """A user's module may have a `train` method of its own, which torch's walk calls."""

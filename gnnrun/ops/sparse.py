@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from gnnrun.ops.precision import widened
 from gnnrun.ops.threads import over_rows, suits_kernels
@@ -67,7 +68,6 @@ class Sparse:
         self.pattern = pattern
         self.values = values
         self.shape = pattern.shape
-        self._kept: tuple[Constant, Constant] | None = None
 
     @classmethod
     def from_scipy(cls, matrix: sparse.csr_array, device: torch.device) -> "Sparse":
@@ -82,11 +82,16 @@ class Sparse:
         pattern, order = self.pattern.transposed
         return Sparse(pattern, self.values.index_select(0, order))
 
+    @cached_property
+    def _kept(self) -> WeakTensorKeyDictionary:
+        """The product with each constant, for as long as that constant lives."""
+        return WeakTensorKeyDictionary()
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         if isinstance(dense, Constant):
-            if self._kept is None or self._kept[0] is not dense:
-                self._kept = dense, self.multiply(dense).as_subclass(Constant)
-            return self._kept[1]
+            if dense not in self._kept:
+                self._kept[dense] = self.multiply(dense).as_subclass(Constant)
+            return self._kept[dense]
         if dense.requires_grad and torch.is_grad_enabled():
             return _Product.apply(self, dense)
         return self.multiply(dense)

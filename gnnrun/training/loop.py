@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,14 @@ from gnnrun.errors import GnnrunError
 from gnnrun.ops.sparse import to_device
 from gnnrun.results.records import Epoch, Progress
 from gnnrun.training import checkpoints
-from gnnrun.training.batches.base import EpochSteps
+from gnnrun.training.batches.base import EpochSteps, Step
 from gnnrun.training.devices import reseed
 from gnnrun.training.distributed import Team
 from gnnrun.training.inference import Inference
 from gnnrun.training.objectives.base import Objective
 from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
+from gnnrun.training.replay import Replay
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping, monitored_metrics
 from gnnrun.training.terms import TimeLimit
 
@@ -48,6 +49,7 @@ class Trainer:
         self.goals = to_device(goals, self.device)
         self.val_goals = to_device(goals[self.val], self.device)
         self.rule, self.monitored = Rule.of(config.stopping), monitored_metrics(config)
+        self.step_replay, self.validation_replay = Replay(self.device), Replay(self.device)
 
         # What `state_dict` stores. The random state follows from the seed and the epoch.
         self.weights = self.model.state_dict()
@@ -103,25 +105,31 @@ class Trainer:
         """One pass. The totals stay on the device, so that no step waits for the host."""
         targets, shown = self._hide_labels()
         visible = self.inference.visible_labels(shown)
-        bf16 = self.config.trainer.precision == "bf16"
         self.model.train()
         totals: dict[str, list[Tensor]] = defaultdict(list)
         seen = 0
         for step in self.batches.steps(targets):
             if self.team.size > 1:  # The processes agree on the batches, and differ in dropout.
                 reseed(self.device, seed, epoch, step.number, self.team.rank)
-            goals = self.goals.index_select(0, step.batch.targets)
-            with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
-                outputs = self.synchronised(step.batch, visible)
-            loss = self.objective.loss(outputs, goals)
-            (loss if step.share == 1 else loss * step.share).backward()
-            self.optimizer.step()
-            totals["loss"].append(loss.detach() * len(goals))
-            for name, total in self.objective.totals(outputs.detach(), goals).items():
+            work = partial(self._take_step, step, visible)
+            repeats = step.repeats and self.model.is_replayable and self.team.size == 1
+            for name, total in (self.step_replay(work) if repeats else work()).items():
                 totals[name].append(total)
-            seen += len(goals)
+            seen += len(step.batch.targets)
             report(Progress(epoch, self.config.trainer.epochs, step.number, step.total))
         return {f"train_{k}": Pending(reduce(torch.add, each), seen) for k, each in totals.items()}
+
+    def _take_step(self, step: Step, visible: Tensor | None) -> dict[str, Tensor]:
+        """Update the weights, and return the sums over the step's targets."""
+        goals = self.goals.index_select(0, step.batch.targets)
+        bf16 = self.config.trainer.precision == "bf16"
+        with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
+            outputs = self.synchronised(step.batch, visible)
+        loss = self.objective.loss(outputs, goals)
+        (loss if step.share == 1 else loss * step.share).backward()
+        self.optimizer.step()
+        totals = self.objective.totals(outputs.detach(), goals)
+        return {"loss": loss.detach() * len(goals), **totals}
 
     def _hide_labels(self) -> tuple[np.ndarray, np.ndarray]:
         """The training nodes that this epoch scores, and the others, whose labels are input."""
@@ -134,24 +142,38 @@ class Trainer:
     def _validate(self) -> dict[str, Reading]:
         if not self.team.leads:
             return {}
-        outputs = self.inference.logits(self.val, shown=self.train)
-        loss = self.objective.loss(outputs, self.val_goals)
-        scores: dict[str, Reading] = {"val_loss": Pending(loss)}
-        for name, total in self.objective.totals(outputs, self.val_goals).items():
-            scores[f"val_{name}"] = Pending(total, len(self.val))
-        if PENALISED_LOSS in self.monitored:
-            scores[PENALISED_LOSS] = Pending(loss + self.optimizer.penalty())
+        work = self._score_validation
+        repeats = self.model.is_replayable and self.inference.edge_budget is None
+        tensors = dict(self.validation_replay(work) if repeats else work())
+        outputs = tensors.pop("outputs")
+        scores: dict[str, Reading] = {
+            name: Pending(total, 1 if name in ("val_loss", PENALISED_LOSS) else len(self.val))
+            for name, total in tensors.items()
+        }
         if others := [name.removeprefix("val_") for name in self.monitored - scores.keys()]:
             watched = self.objective.watched(outputs, others)
             scores |= {f"val_{name}": value for name, value in watched.items()}
         return scores
+
+    def _score_validation(self) -> dict[str, Tensor]:
+        """The outputs, the mean losses, and the sums over the nodes."""
+        outputs = self.inference.logits(self.val, shown=self.train)
+        tensors = {"outputs": outputs, "val_loss": self.objective.loss(outputs, self.val_goals)}
+        for name, total in self.objective.totals(outputs, self.val_goals).items():
+            tensors[f"val_{name}"] = total
+        if PENALISED_LOSS in self.monitored:
+            tensors[PENALISED_LOSS] = tensors["val_loss"] + self.optimizer.penalty()
+        return tensors
 
     def _learn_from_validation(self, epoch: int, scores: dict[str, float]) -> None:
         if self.stopping.update(self.rule, epoch, scores):
             self.best_weights = {name: weight.clone() for name, weight in self.weights.items()}
             self.best_epoch = epoch
         if isinstance(scheduler := self.config.scheduler, PlateauSettings):
-            self.optimizer.lr = self.plateau.next_lr(self.optimizer.lr, scores, scheduler)
+            lr = self.plateau.next_lr(self.optimizer.lr, scores, scheduler)
+            if lr != self.optimizer.lr:
+                self.optimizer.lr = lr
+                self.step_replay = Replay(self.device)  # The recording holds the old rate.
 
     def state_dict(self) -> dict[str, Any]:
         return {

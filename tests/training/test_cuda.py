@@ -14,6 +14,7 @@ from gnnrun.data.splits import draw_split
 from gnnrun.sampling.blocks import DeviceGraph
 from gnnrun.training.distributed import Team
 from gnnrun.training.predictor import Predictor
+from gnnrun.training.replay import Replay
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU = torch.device("cuda:0")
@@ -40,7 +41,8 @@ def test_a_full_batch_step_never_waits_for_the_host(model):
     trainer = Predictor(config, graph, draw_split(graph, config.split, 0), GPU).learner.trainer(
         Team()
     )
-    trainer._train(0, 1, lambda _: None)
+    for epoch in (1, 2):  # The first fills the caches, and the second is recorded.
+        trainer._train(0, epoch, lambda _: None)
     finished = []
 
     def after_step(progress):
@@ -51,10 +53,10 @@ def test_a_full_batch_step_never_waits_for_the_host(model):
     try:
         with pytest.raises(RuntimeError, match="synchronizing"):  # So a wait would be noticed.
             torch.ones(1, device=GPU).item()
-        trainer._train(0, 2, after_step)
+        trainer._train(0, 3, after_step)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    assert finished == [2]
+    assert finished == [3]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +79,32 @@ def test_deterministic_mode_repeats(overrides, command):
             f"hydra.run.dir={name}",
         )
     assert numbers("a") == numbers("b")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        *FAMILIES,
+        "model=gcn model.layers=3 model.norm=batch model.residual=linear trainer.eval_every=3",
+        "model=gcn scheduler=plateau scheduler.patience=0 optimizer.lr=0.5",
+        "model=gcn stopping=kipf2017 trainer.class_weights=true",
+        "model=gat trainer.precision=bf16 metric=auc",
+        "model=sgc dataset.dense=true",
+        "model=sage model.aggregation=max",
+        "model=sage sampler=neighbor",
+    ],
+)
+def test_replayed_epochs_give_the_numbers_of_plain_ones(overrides, cli, monkeypatch):
+    words = [*TINY, *overrides.split(), "trainer.epochs=20", "trainer.deterministic=true"]
+    replays = []
+    replay = torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda own: replays.append(replay(own)))
+    cli(*words, "device=cuda", "hydra.run.dir=replayed")
+    assert replays or "unimp" in overrides
+
+    monkeypatch.setattr(Replay, "_has_room", lambda _: False)
+    cli(*words, "device=cuda", "hydra.run.dir=plain")
+    assert numbers("replayed") == numbers("plain")
 
 
 def test_streamed_features_give_the_resident_result(cli):

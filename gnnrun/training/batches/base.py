@@ -21,6 +21,7 @@ class Step:
     share: float = 1  # Scales the mean loss, so that a team's average is the whole batch's mean.
     number: int = 1
     total: int = 1
+    repeats: bool = False  # Whether it is an epoch's only step, and the same in every epoch.
 
 
 @dataclass(frozen=True)

@@ -25,4 +25,4 @@ class Batches:
             rows = self.train.searchsorted(targets) if batch.target_rows is None else targets
             index = self.graph.index
             batch = replace(batch, targets=index(targets), target_rows=index(rows))
-        yield Step(batch)
+        yield Step(batch, repeats=batch is self.batch)
