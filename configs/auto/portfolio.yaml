@@ -1,8 +1,8 @@
 # What gnnrun auto tries. Each candidate is a list of overrides.
 # The first round is cheap and diverse, and times the machine for the others.
 first:
-  - model=gcn
   - model=trees
+  - model=gcn
   - model=label_prop
   - model=mlp
   - model=sage model.norm=layer

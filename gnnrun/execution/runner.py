@@ -65,8 +65,7 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes  # These load torch.
-        from gnnrun.training.objectives.choice import suited_to
+        from gnnrun.training.devices import available_devices, device_notes  # Loads torch.
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
@@ -75,9 +74,7 @@ class Runner:
         self.display.notes("device=auto", device_notes(config.device))
         codebook = folders.read_codebook(folder, job) if folder else None
         graph = self.graphs.load(config.dataset, config, codebook, folder)
-        job.config["model"] = with_dropout(job.config["model"], graph.task)
-        config = suited_to(config_of(job, self.changes), graph)
-        _record_scoring(job, config)
+        config = settle(job, graph, self.changes)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
         if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
@@ -186,11 +183,16 @@ def keep_reading(graph: Graph, folder: Path) -> None:
         folders.write_record(folder / folders.CODEBOOK, graph.codebook)
 
 
-def _record_scoring(job: Job, config: Config) -> None:
-    """Store what `auto` came to, so that the job keeps it."""
+def settle(job: Job, graph: Graph, changes: Mapping[str, Any]) -> Config:
+    """Give the job's `auto` settings the values that suit the graph, so that it keeps them."""
+    from gnnrun.training.objectives.choice import suited_to  # Loads torch.
+
+    job.config["model"] = with_dropout(job.config["model"], graph.task)
+    config = suited_to(config_of(job, changes), graph)
     settled = to_settings(config)
     job.config |= {key: settled[key] for key in ("metric", "calibrate", "stopping")}
     job.metric = config.metric
+    return config
 
 
 def _attach_data(job: Job, config: Config, graph: Graph) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+from conftest import ROOT
 from helpers import CSV, TINY, result_in
 
 import gnnrun
@@ -134,6 +135,25 @@ def test_python_and_a_missing_lightgbm(monkeypatch):
 def test_what_auto_refuses(word, message, cli):
     with pytest.raises(GnnrunError, match=message):
         cli("auto", "dataset.nodes=200", "workers=1", word)
+
+
+def test_a_typo_in_a_portfolio_is_refused_before_anything_is_written(cli):
+    shipped = (ROOT / "configs/auto/portfolio.yaml").read_text()
+    Path("own/auto").mkdir(parents=True)
+    # The typo comes last, so all that we ship is checked on the way to it.
+    Path("own/auto/portfolio.yaml").write_text(shipped + "    model.leafs: [3]\n")
+    with pytest.raises(GnnrunError, match=r"portfolio.yaml.*model.leafs"):
+        cli("auto", "--config-dir", "own", "dataset.nodes=200", RUN)
+    assert not Path("run").exists()
+
+
+def test_networks_that_do_not_fit_in_memory_are_sampled(cli, monkeypatch):
+    save()
+    monkeypatch.setattr("gnnrun.studies.auto.candidates.free_memory", lambda: 0)
+    cli("auto", *CSV, "budget=100", RUN)
+    networks = [each for each in plan_in("run")["candidates"] if "model=sage" in each["words"]]
+    assert networks and all("sampler=neighbor" in each["words"] for each in networks)
+    assert result_in("run")["runs"][0]["test_acc"] > 0.5
 
 
 def test_a_useless_candidate_gets_no_weight():

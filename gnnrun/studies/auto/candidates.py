@@ -2,18 +2,17 @@
 
 from gnnrun.compose.composer import Composer
 from gnnrun.compose.planning import plan_job
-from gnnrun.config.automatic import with_dropout
 from gnnrun.config.keys import value_of
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph, stored_values
 from gnnrun.data.splits import draw_split
 from gnnrun.errors import GnnrunError
+from gnnrun.execution.runner import settle
 from gnnrun.machine import free_memory
 from gnnrun.results.identity import PLACEMENT_KEYS
 from gnnrun.results.records import AutoPlan, Job, Run
 from gnnrun.results.reopening import config_of
 from gnnrun.studies.auto.portfolio import Recipe, words_of
-from gnnrun.training.objectives.choice import suited_to
 from gnnrun.training.workload import likely_bytes
 
 SHARED = ("dataset", "split", "metric", "calibrate", *PLACEMENT_KEYS)
@@ -53,7 +52,7 @@ class Planner:
                     return None
                 recipe = recipe | SAMPLING
                 job, config = self._plan(recipe, seed)
-        except GnnrunError:
+        except GnnrunError:  # Such as a postprocess for another task. Typos were refused earlier.
             return None
         return recipe, job
 
@@ -83,8 +82,7 @@ class Planner:
             job.config["stopping"]["monitor"] = base.config["stopping"]["monitor"]
         if self.graph.adjacency.nnz + self.graph.num_nodes * 10 < SMALL_GRAPH:
             job.config["trainer"]["threads"] = 1  # Several candidates at once are then faster.
-        job.config["model"] = with_dropout(job.config["model"], self.graph.task)
-        return job, suited_to(config_of(job, {}), self.graph)
+        return job, settle(job, self.graph, {})
 
     def _fits(self, config: Config, seconds: float) -> bool:
         if config.sampler.name != "full":

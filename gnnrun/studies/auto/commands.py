@@ -16,6 +16,7 @@ from gnnrun.results import folders
 from gnnrun.results.identity import PLACEMENT_KEYS
 from gnnrun.results.records import FORMAT, AutoPlan, Job, Result
 from gnnrun.results.reopening import reopen
+from gnnrun.studies.auto.portfolio import Portfolio
 from gnnrun.studies.auto.study import Auto, QuietAboutTime
 from gnnrun.studies.single import Writer, prepared_folder
 
@@ -53,6 +54,7 @@ def start_auto(
 ) -> Result:
     """`job` is planned from `base_words`."""
     plan = AutoPlan(format=FORMAT, base=job, budget=budget)
+    portfolio = Portfolio.read(composer)
 
     def record(folder: Path) -> None:
         folders.write_record(folder / folders.AUTO, plan)
@@ -61,7 +63,7 @@ def start_auto(
         Runner(QuietAboutTime(quiet)) as runner,
         prepared_folder(job, destination, runner, writers or {}, record) as folder,
     ):
-        return Auto(folder, plan, composer, runner).run()
+        return Auto(folder, plan, portfolio, composer, runner).run()
 
 
 def resume_auto(
@@ -82,4 +84,4 @@ def resume_auto(
         if budget is not None:
             plan.budget = plan.spent + budget
         composer = Composer(Catalog([Path(path) for path in plan.base.config_dirs]))
-        return Auto(folder, plan, composer, runner).run()
+        return Auto(folder, plan, Portfolio.read(composer), composer, runner).run()

@@ -1,22 +1,25 @@
 """Which candidates to try next. A candidate is its overrides, by key."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Self
 
 import msgspec
 import numpy as np
 
-from gnnrun.compose.catalog import Catalog
+from gnnrun.compose.composer import Composer
+from gnnrun.compose.planning import plan_job
 from gnnrun.errors import GnnrunError
 from gnnrun.results.records import Candidate
 
 Recipe = dict[str, str]
+Values = Annotated[list[Any], msgspec.Meta(min_length=1)]
+Options = Annotated[dict[str, Values], msgspec.Meta(min_length=1)]
 LEADERS = 4
 
 
 class Changes(msgspec.Struct, forbid_unknown_fields=True):
-    networks: dict[str, list[Any]]
-    trees: dict[str, list[Any]]
+    networks: Options
+    trees: Options
 
 
 class Portfolio(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,12 +29,24 @@ class Portfolio(msgspec.Struct, forbid_unknown_fields=True):
     changes: Changes
 
     @classmethod
-    def read(cls, catalog: Catalog) -> Self:
-        path = catalog.find("auto", "portfolio")
+    def read(cls, composer: Composer) -> Self:
+        path = composer.catalog.find("auto", "portfolio")
         try:
-            return msgspec.yaml.decode(path.read_bytes(), type=cls)
-        except msgspec.DecodeError as error:
-            raise GnnrunError(f"{path} is not a valid portfolio: {error}. Correct it.") from error
+            portfolio = msgspec.yaml.decode(path.read_bytes(), type=cls)
+            # Checking takes seconds, so the tests do it for the portfolio that we ship.
+            if any(path.is_relative_to(folder) for folder in composer.catalog.own_folders):
+                for recipe in portfolio._samples():
+                    plan_job(composer.compose(words_of(recipe)), [])
+        except (msgspec.DecodeError, GnnrunError) as error:
+            raise GnnrunError(f"Correct the portfolio in {path}. {error}") from error
+        return portfolio
+
+    def _samples(self) -> Iterator[Recipe]:
+        """Every listed recipe, and every change on a plain model."""
+        yield from self.recipes([*self.first, *self.second])
+        for model, changes in (("gcn", self.changes.networks), ("trees", self.changes.trees)):
+            for key, values in changes.items():
+                yield from ({"model": model, key: str(value)} for value in values)
 
     def recipes(self, lines: Sequence[str]) -> list[Recipe]:
         return [recipe_of(line.replace("DEEP", self.deep).split()) for line in lines]
@@ -53,7 +68,7 @@ class Portfolio(msgspec.Struct, forbid_unknown_fields=True):
 
 def recipe_of(words: Sequence[str]) -> Recipe:
     recipe = {key: value for key, _, value in (word.partition("=") for word in words)}
-    return {"model": recipe["model"]} | recipe
+    return {"model": "gcn"} | recipe  # The model comes first, and gcn is the default one.
 
 
 def words_of(recipe: Recipe) -> list[str]:

@@ -45,16 +45,20 @@ class QuietAboutTime(Display):
 
 
 class Auto:
-    def __init__(self, folder: Path, plan: AutoPlan, composer: Composer, runner: Runner) -> None:
+    def __init__(
+        self, folder: Path, plan: AutoPlan, portfolio: Portfolio, composer: Composer, runner: Runner
+    ) -> None:
         self.folder = folder
         self.plan = plan
         self.runner = runner
         self.config, self.graph, self.devices = runner.prepare(plan.base, folder)
         keep_reading(self.graph, folder)
-        self.portfolio = Portfolio.read(composer.catalog)
+        self.portfolio = portfolio
         self.planner = Planner(plan, composer, self.graph)
         self.started = machine.now() - plan.spent  # Loading is not counted.
         self.slowest_epoch = 0.0
+        for candidate in plan.candidates:
+            self._learn_from(folders.read_result(folder / candidate.folder))
         self._collect()
 
     def run(self) -> Result:
@@ -118,6 +122,8 @@ class Auto:
         known = {candidate.folder for candidate in self.plan.candidates}
         self.plan.spent = machine.now() - self.started
         for folder in sorted((self.folder / folders.CANDIDATES).glob("*")):
+            if (name := folder.relative_to(self.folder).as_posix()) in known:
+                continue
             has_job = (folder / folders.JOB).exists()
             result = folders.read_result(folder) if has_job else None
             score = result.summary.get(f"val_{self.plan.base.metric}") if result else None
@@ -125,10 +131,7 @@ class Auto:
                 shutil.rmtree(folder)
                 continue
             (run,) = result.runs
-            self.planner.learn_from(result, run)
-            self.slowest_epoch = max(self.slowest_epoch, run.epoch_seconds)
-            if (name := folder.relative_to(self.folder).as_posix()) in known:
-                continue
+            self._learn_from(result)
             self.plan.tried.append((names or {}).get(folder, " ".join(result.overrides)))
             config = config_of(result, {})
             ago = machine.now() - (SeedFolder(folder, run.seed).path / "run.json").stat().st_mtime
@@ -143,6 +146,12 @@ class Auto:
             )
             self.plan.candidates.append(candidate)
         folders.write_record(self.folder / folders.AUTO, self.plan)
+
+    def _learn_from(self, result: Result) -> None:
+        """How fast this machine is."""
+        for run in result.runs:
+            self.planner.learn_from(result, run)
+            self.slowest_epoch = max(self.slowest_epoch, run.epoch_seconds)
 
     def _note(self, text: str) -> None:
         if text not in self.plan.notes:
