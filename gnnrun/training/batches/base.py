@@ -23,7 +23,8 @@ class Step:
     share: float = 1  # Scales the mean loss, so that a team's average is the whole batch's mean.
     number: int = 1
     total: int = 1
-    loss_weights: Tensor | None = None  # For a weighted sum over the targets, in place of the mean.
+    repeats: bool = False  # Whether it is an epoch's only step, and the same in every epoch.
+    loss_weights: Tensor | None = None  # Each target's in the mean loss, if not the objective's.
 
 
 @dataclass(frozen=True)

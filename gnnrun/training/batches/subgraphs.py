@@ -47,9 +47,8 @@ class SubgraphBatches:
             batch = subgraph_batch(setup.placed, nodes, matrix, rows, setup.model.hops)
             # Dividing by the chances makes the expected loss that of all the targets.
             weights = setup.node_weights[nodes[rows]] / self.chances(nodes[rows], len(drawn))
-            weights = (weights / total_weight).astype(np.float32)
-            return Step(
-                batch, share, index + 1, len(rounds), to_device(weights, setup.placed.device)
-            )
+            share *= float(weights.sum() / total_weight)
+            in_mean = to_device((weights / weights.sum()).astype(np.float32), setup.placed.device)
+            return Step(batch, share, index + 1, len(rounds), loss_weights=in_mean)
 
         return one_ahead(step, range(len(rounds)))
