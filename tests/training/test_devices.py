@@ -26,14 +26,22 @@ NEEDED = {  # What a model or sampler needs in order to run, and to do so quickl
     "model=gcnii": "model.layers=2",
     "model=appnp": "model.steps=2",
     "sampler=neighbor": "sampler.fanouts=3 sampler.batch_size=64 sampler.eval_edges=1000",
+    "sampler=cluster": "sampler.parts=4 sampler.parts_per_batch=2",
+    "sampler=saint": "sampler.roots=30 sampler.coverage=2",
 }
 UNSAMPLED, NO_NETWORKS = ("mlp",), ("label_prop", "trees")
-# Every model with every sampler that it takes, so that new ones join by themselves.
+# Every model and every sampler, so that new ones join by themselves.
 RUNS = [
     f"model={model} sampler={sampler}"
     for model in Catalog().options("model")
-    for sampler in Catalog().options("sampler")
+    for sampler in ("full", "neighbor")
     if model not in NO_NETWORKS and (sampler == "full" or model not in UNSAMPLED)
+]
+RUNS += [
+    f"model={model} sampler={sampler}"
+    for model in ("gcn", "unimp")
+    for sampler in Catalog().options("sampler")
+    if sampler not in ("full", "neighbor")
 ]
 RUNS += [
     "model=gcn dataset.dense=true model.norm=batch model.residual=true stopping=kipf2017",
@@ -117,7 +125,7 @@ def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse, simulated):
     torch.testing.assert_close(with_gradients(out, model), expected, atol=1e-2, rtol=1e-3)
 
 
-@pytest.mark.parametrize("sampler", ["full", "neighbor"])
+@pytest.mark.parametrize("sampler", Catalog().options("sampler"))
 @pytest.mark.parametrize(
     "model", ["gcn", "gcn stopping=kipf2017", "sage model.aggregation=max", "gat", "unimp"]
 )

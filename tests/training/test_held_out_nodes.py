@@ -49,7 +49,8 @@ def test_shuffling_the_test_labels_changes_no_weight_and_no_stopping_epoch(overr
     assert a["epochs"] < 500 and a["test_acc"] > b["test_acc"]
 
 
-def test_inductive_training_never_reads_test_nodes(cli):
+@pytest.mark.parametrize("sampler", ["neighbor", "cluster", "saint"])
+def test_inductive_training_never_reads_test_nodes(sampler, cli):
     def scramble(arrays, test):
         arrays["node_features"][test] = np.roll(arrays["node_features"][test], 1, axis=1)
 
@@ -58,7 +59,7 @@ def test_inductive_training_never_reads_test_nodes(cli):
         cli(
             *save_demo(f"{name}.npz", change),
             *last,
-            "sampler=neighbor",
+            f"sampler={sampler}",
             f"sampler.inductive={inductive}",
             f"hydra.run.dir={name}",
         )

@@ -93,6 +93,8 @@ CHOICES = {
         "sampler=full",
         "sampler=neighbor sampler.fanouts=2 sampler.batch_size=3",
         "sampler=neighbor sampler.inductive=true sampler.eval_edges=4",
+        "sampler=cluster sampler.parts=3 sampler.parts_per_batch=1",
+        "sampler=saint sampler.roots=2 sampler.coverage=2 sampler.inductive=true",
     ],
     "split": [
         "split=auto",
