@@ -1,7 +1,7 @@
 """What is timed against a peer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import graphs
 
@@ -32,6 +32,12 @@ def deep(name, graph, model, epochs, target, target_with_onednn):
     skeleton = "model.head=true model.residual=linear model.activation=relu"
     overrides = f"{model} {skeleton} dataset=npz dataset.path={{graphs}}/{graph}.npz"
     return Case(name, overrides, epochs, target, target_with_onednn, peer_epochs=4, is_large=True)
+
+
+def on_gpu(case):
+    target = 3 if "arxiv" in case.name else 4
+    epochs = {"epochs": 200, "peer_epochs": 199}
+    return replace(case, peer="pyg-tuned", target=target, target_with_onednn=None, **epochs)
 
 
 TARGETS = [
@@ -79,12 +85,17 @@ TARGETS = [
     Case("Whole command, GCN on Cora", target=5, peer="pyg-plain", whole_runs=1, **CORA_200),
     Case("Whole command, runs=100", target=14, whole_runs=100, **CORA_200),
 ]
-GPU = [
-    Case("GCN epoch, Cora", "model=gcn dataset=cora", 600, 2),
-    Case(
-        "GCN 3x256 epoch, arxiv", f"model=gcn {ARXIV}", 100, 2, change=graphs.with_random_features
-    ),
-    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 6, 2, **LARGE),
+ON_GPU = (
+    "GCN epoch, Cora",
+    "GAT epoch, PubMed",
+    "Minesweeper",
+    "Photo",
+    "Squirrel",
+    "3x256",
+    "runs",
+)
+GPU = [on_gpu(case) for case in TARGETS if any(part in case.name for part in ON_GPU)] + [
+    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 6, 3, **LARGE)
 ]
 WIDE = [
     *(

@@ -3,7 +3,7 @@
 python benchmarks/run.py --data DIR --graphs DIR --dgl PYTHON   the targets
 python benchmarks/run.py wide --data DIR                        other models, widths and graphs
 python benchmarks/run.py alone --data DIR                       work that no peer does
-python benchmarks/run.py gpu --data DIR --pyg-lib PYTHON
+python benchmarks/run.py gpu --data DIR --graphs DIR --pyg-lib PYTHON
 """
 
 import argparse
@@ -215,7 +215,8 @@ def main():
     arguments = parser.parse_args()
     os.environ["GNNRUN_DATA"] = str(arguments.data.absolute())
 
-    print(machine(), end="\n\n")
+    card = f"{torch.cuda.get_device_name()}, " if arguments.suite == "gpu" else ""
+    print(card + machine(), end="\n\n")
     if arguments.suite == "alone":
         print("| Work | Time | Peak memory, GB |\n|---|---:|---:|")
         with tempfile.TemporaryDirectory() as folder:
