@@ -7,4 +7,6 @@ bias: true
 norm: none  # none, batch or layer.
 residual: false  # true adds a hidden layer's input, projected if widths differ; linear always projects.
 head: false  # Make every layer hidden and add a linear classifier.
+pre_linear: false  # Start with a linear layer of width hidden, followed by dropout.
 init: torch  # torch (uniform within ±1/√inputs) or glorot (with zero biases).
+torch_linears: false  # Exempt pre_linear, residuals and the head from bias and init: they are nn.Linear.

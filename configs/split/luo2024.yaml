@@ -1,3 +1,3 @@
-# The one 20-per-class split of Luo et al. 2024, drawn from torch's generator as they draw it.
+# The splits of Luo et al. 2024: stored ones, or on a citation graph their one 20-per-class draw.
 name: luo2024
-seed: 123
+seed: 123  # Of that draw, which uses torch's generator as they do.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from gnnrun.config.metrics import Task
+from gnnrun.config.metrics import MetricName, Task
 from gnnrun.config.ranges import Count, Depth, NonNegative, Share, Whole
 from gnnrun.config.splits import TimeSplit
 from gnnrun.errors import GnnrunError
@@ -54,6 +54,26 @@ class OgbDataset(HostedDataset):
     split: str
     class_names: str | None
     require_features: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkDataset(HostedDataset):
+    """One file at `url`, with a metric of its own and stored splits for `split=luo2024`."""
+
+    metric: MetricName
+    sha256: str | None
+    for_luo2024: bool = field(default=False, metadata=LINKED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PresplitDataset(BenchmarkDataset):
+    luo2024_splits: Count
+
+
+@dataclass(frozen=True, kw_only=True)
+class GnnBenchmarkDataset(BenchmarkDataset):
+    split_url: str
+    split_sha256: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

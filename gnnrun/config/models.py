@@ -54,6 +54,8 @@ class SkeletonSettings(ModelSettings):
     residual: bool | Literal["linear"]
     head: bool
     init: Literal["torch", "glorot"]
+    pre_linear: bool = False
+    torch_linears: bool = False
 
     @property
     def hops(self) -> int:
@@ -61,7 +63,7 @@ class SkeletonSettings(ModelSettings):
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.layers - 1 + self.head, self.hidden
+        return self.pre_linear + self.layers - 1 + self.head, self.hidden
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The settings of each `split`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from gnnrun.config.ranges import Count, Share, Whole
 from gnnrun.errors import GnnrunError
@@ -68,6 +68,7 @@ class PerClassSplit(RandomSplit):
 
 @dataclass(frozen=True, kw_only=True)
 class TorchSplit(Split):
+    PAPERS_SEED: ClassVar[int] = 123
     seed: Whole
 
 

@@ -10,9 +10,16 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from gnnrun.config.automatic import with_dropout, with_scoring
-from gnnrun.config.datasets import LINKED, TFIDF, Dataset, OwnDataset, TableDataset
+from gnnrun.config.datasets import (
+    LINKED,
+    TFIDF,
+    BenchmarkDataset,
+    Dataset,
+    OwnDataset,
+    TableDataset,
+)
 from gnnrun.config.schema import SCHEMAS, Config, Session
-from gnnrun.config.splits import Split, TimeSplit
+from gnnrun.config.splits import Split, TimeSplit, TorchSplit
 from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
 from gnnrun.errors import GnnrunError, suggest
 
@@ -33,6 +40,9 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     _check_combination(config)
     if isinstance(config.dataset, OwnDataset):  # Its scoring depends on its labels.
         return config
+    if isinstance(config.dataset, BenchmarkDataset):
+        metric = config.dataset.metric
+        return with_scoring(config, metric, f"val_{metric}", calibrates=False)
     return with_scoring(config, "acc", "val_loss", calibrates=False)
 
 
@@ -42,6 +52,13 @@ def link_dataset(dataset: Dataset, split: Split, session: Session) -> Dataset:
         dataset = dataclasses.replace(
             dataset, text_cache=session.cache_dir, text_device=session.device
         )
+    if isinstance(dataset, BenchmarkDataset) and isinstance(split, TorchSplit):
+        if split.seed != split.PAPERS_SEED:
+            raise GnnrunError(
+                f"The splits of Luo et al. on {dataset.name} are stored, so split.seed has no "
+                "effect. Remove it, or choose split=ratio."
+            )
+        return dataclasses.replace(dataset, for_luo2024=True)
     if not isinstance(split, TimeSplit):
         return dataset
     if not isinstance(dataset, TableDataset):

@@ -34,6 +34,11 @@ def fetch_files(folder: Path, base_url: str, checksums: Mapping[str, str | None]
     return paths
 
 
+def fetch_file(folder: Path, url: str, checksum: str | None) -> Path:
+    base_url, _, name = url.rpartition("/")
+    return fetch_files(folder, base_url, {name: checksum})[0]
+
+
 def fetch_archive(folder: Path, url: str, names: Sequence[str]) -> list[Path]:
     """Make sure that `folder` has `names`, which lie under the archive's one top folder."""
     paths = [folder / name for name in names]

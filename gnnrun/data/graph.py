@@ -28,6 +28,7 @@ class Graph:
     # For other tasks, [nodes, classes] amounts or flags. `labels` is then 0 where they are known.
     values: np.ndarray | None = None
     splits: np.ndarray | None = None  # [stored splits, nodes] int8: UNUSED, TRAIN, VAL or TEST
+    splits_name: str = "public"  # The value of `split` that stands for them.
     ids: np.ndarray | None = None  # [nodes] the source's own ids; None where they are 0, 1, ...
     originals: np.ndarray | None = None  # [nodes] the node whose features each copies, or itself
     positions: np.ndarray | None = None  # The table of data/positions.py, which a run stores.

@@ -117,6 +117,8 @@ def _describe(graph: Graph, split: Split) -> str:
 def _resolve(graph: Graph, split: Split) -> Split:
     if isinstance(split, TimeSplit):  # The reader has stored it as the graph's own.
         return StoredSplit(name=f"in order of {split.column}", index=0)
+    if isinstance(split, TorchSplit) and graph.splits_name == split.name:
+        return StoredSplit(name=split.name, index=None)
     if not isinstance(split, AutoSplit):
         return split
     if graph.splits is not None:

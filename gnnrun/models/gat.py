@@ -28,8 +28,9 @@ class Options(GatSettings, Skeleton):
     def stack(self, features: int, classes: int) -> list[Stage]:
         stages = super().stack(features, classes)
         if self.original:  # Each attention layer then drops its own input, head by head.
-            stages[0].input_dropout = 0
-            for stage in stages[: self.layers - 1]:
+            attending = stages[1:] if self.pre_linear else stages
+            attending[0].input_dropout = 0
+            for stage in attending[: self.layers - 1]:
                 stage.dropout = 0
         return stages
 

@@ -21,7 +21,7 @@ class Place:
 
     inputs: int
     outputs: int
-    first: bool
+    first: bool  # It reads the features themselves.
     last: bool  # The last convolution, whether or not a head follows it.
     gives_logits: bool
 
@@ -40,25 +40,35 @@ class Skeleton(SkeletonSettings, Family):
 
     def stack(self, features: int, classes: int) -> list["Stage"]:
         stages = []
+        opening_dropout = self.input_dropout  # On the input of the first convolution.
+        if self.pre_linear:
+            stages.append(Stage(self._outer_linear(features, self.hidden), self.input_dropout))
+            opening_dropout = self.dropout
         for index in range(self.layers):
-            first = index == 0
+            first = not stages
             last = index == self.layers - 1
             gives_logits = last and not self.head
             inputs = features if first else self.hidden
             outputs = classes if gives_logits else self.hidden
             place = Place(inputs, outputs, first, last, gives_logits)
-            stage = Stage(self.convolution(place), self.input_dropout if first else 0)
+            stage = Stage(self.convolution(place), opening_dropout if index == 0 else 0)
             if not gives_logits:
                 self._make_hidden(stage, inputs)
             stages.append(stage)
-        return [*stages, Stage(self.linear(self.hidden, classes))] if self.head else stages
+        if self.head:
+            stages.append(Stage(self._outer_linear(self.hidden, classes)))
+        return stages
+
+    def _outer_linear(self, inputs: int, outputs: int) -> Linear:
+        """A layer before or after the convolutions."""
+        return Linear(inputs, outputs) if self.torch_linears else self.linear(inputs, outputs)
 
     def _make_hidden(self, stage: "Stage", inputs: int) -> None:
         stage.activation = self.activation
         stage.dropout = self.dropout
         stage.residual = bool(self.residual)
         if self.residual == "linear" or (self.residual and inputs != self.hidden):
-            stage.skip = Linear(inputs, self.hidden, self.bias)
+            stage.skip = Linear(inputs, self.hidden, self.bias or self.torch_linears)
         if self.norm != "none":
             stage.norm = (nn.BatchNorm1d if self.norm == "batch" else nn.LayerNorm)(self.hidden)
 

@@ -31,6 +31,8 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
         has_stored_split = True
     if config["split"]["name"] == "auto":
         config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
+    if "head" in config["model"]:  # A family with the skeleton's settings.
+        config["model"] |= {"pre_linear": False, "torch_linears": False}
     if dataset["reader"] in OWN_DATA:
         dataset |= {"scale": False, "positions": "hashed", "task": "classification"}
     if dataset["reader"] == "csv":

@@ -27,6 +27,7 @@ class PaperTable(msgspec.Struct, forbid_unknown_fields=True):
     title: str
     runs: int
     rows: list[PaperRow]
+    runs_by_dataset: dict[str, int] = {}  # Where the paper has another number than `runs`.
 
 
 def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[str, Job]:
@@ -43,10 +44,11 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
     shared = [override for override in overrides if key_of(override) not in NARROWING_KEYS]
     jobs: dict[str, Job] = {}
     for row in table.rows:
-        runs = [] if value_of("runs", shared) else [f"runs={row.runs or table.runs}"]
         for dataset, published in row.published.items():
             if dataset not in wanted:
                 continue
+            papers_runs = row.runs or table.runs_by_dataset.get(dataset, table.runs)
+            runs = [] if value_of("runs", shared) else [f"runs={papers_runs}"]
             recipe = [*row.overrides, f"dataset={dataset}"]
             composed = composer.compose([*recipe, *runs, *shared])
             if any(composed.choices[key] not in options for key, options in picks.items()):

@@ -147,7 +147,7 @@ def reference(case):
             if stage.conv.hops == 0
             else globals()[options.name](stage.conv, x, case)
         )
-        if index < len(case.model.stack) - 1:
+        if options.pre_linear <= index < len(case.model.stack) - 1:
             if options.residual:
                 projects = options.residual == "linear" or x.shape != out.shape
                 out = out + (dense(stage.skip, x) if projects else x)
@@ -162,6 +162,7 @@ FAMILIES = [
     "model=gcn model.normalize=none model.self_loops=false",
     "model=gcn model.layers=3 model.norm=batch model.residual=true model.head=true",
     "model=gcn model.layers=3 model.norm=layer model.residual=linear model.head=true",
+    "model=gcn model.pre_linear=true model.norm=batch model.residual=linear model.head=true",
     "model=sage",
     "model=sage model.aggregation=max",
     "model=sage model.layers=3 model.norm=layer model.residual=linear",

@@ -4,6 +4,17 @@ defaults:
   - /experiment/luo2024/_protocol
   - override /model: sage
 recipe:
-  cora: {layers: 3, hidden: 256, dropout: 0.7, lr: 0.001, decay: 5e-4, residual: false}
-  citeseer: {layers: 3, hidden: 512, dropout: 0.2, lr: 0.001, decay: 0.01, residual: false}
-  pubmed: {layers: 4, hidden: 512, dropout: 0.7, lr: 0.005, decay: 5e-4, residual: false}
+  cora: {layers: 3, hidden: 256, dropout: 0.7, lr: 0.001, decay: 5e-4, residual: false, norm: none}
+  citeseer: {layers: 3, hidden: 512, dropout: 0.2, lr: 0.001, decay: 0.01, residual: false, norm: none}
+  pubmed: {layers: 4, hidden: 512, dropout: 0.7, lr: 0.005, decay: 5e-4, residual: false, norm: none}
+  computers: {layers: 4, hidden: 64, dropout: 0.3, lr: 0.001, decay: 5e-5, residual: false, norm: layer}
+  photo: {layers: 6, hidden: 64, dropout: 0.2, lr: 0.001, decay: 5e-5, residual: linear, norm: layer}
+  coauthor_cs: {layers: 2, hidden: 512, dropout: 0.5, lr: 0.001, decay: 5e-4, residual: linear, norm: layer}
+  coauthor_physics: {layers: 2, hidden: 64, dropout: 0.7, lr: 0.001, decay: 5e-4, residual: linear, norm: batch}
+  wikics: {layers: 2, hidden: 256, dropout: 0.7, lr: 0.001, decay: 0, residual: false, norm: layer}
+  squirrel: {layers: 3, hidden: 256, dropout: 0.7, lr: 0.01, decay: 5e-4, residual: linear, norm: batch}
+  chameleon: {layers: 4, hidden: 256, dropout: 0.7, lr: 0.01, decay: 0.001, residual: linear, norm: batch}
+  minesweeper: {layers: 15, hidden: 64, dropout: 0.2, lr: 0.01, decay: 0, residual: linear, norm: batch}
+  amazon_ratings: {layers: 9, hidden: 512, dropout: 0.5, lr: 0.001, decay: 0, residual: linear, norm: batch}
+  roman_empire: {layers: 9, hidden: 256, dropout: 0.3, lr: 0.001, decay: 0, residual: false, norm: batch}
+  questions: {layers: 6, hidden: 512, dropout: 0.2, lr: 3e-5, decay: 0, residual: false, norm: layer}

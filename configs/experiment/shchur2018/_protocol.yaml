@@ -1,6 +1,6 @@
 # @package _global_
-# Departure: the graphs are the labelled largest components of Planetoid's files, which have the
-# sizes of the authors' own. runs=2000 gives the paper's 100 splits × 20 initialisations.
+# Departure: the citation graphs are the labelled largest components of Planetoid's files, which
+# have the sizes of the authors' own. runs=2000 gives the paper's 100 splits × 20 initialisations.
 defaults:
   - override /dataset: cora
   - override /split: per_class

@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gnnrun.config.datasets import HostedDataset
-from gnnrun.data.download import fetch_files
+from gnnrun.data.download import fetch_file
 from gnnrun.data.graph import Graph, build_adjacency
 from gnnrun.data.readers import npz
 
 
 def locate(dataset: HostedDataset, data_dir: Path) -> list[Path]:
-    base_url, _, name = dataset.url.rpartition("/")
-    return fetch_files(data_dir / dataset.folder / "raw", base_url, {name: None})
+    return [fetch_file(data_dir / dataset.folder / "raw", dataset.url, None)]
 
 
 def read(dataset: HostedDataset, files: list[Path], data_dir: Path) -> Graph:

@@ -1,0 +1,7 @@
+# @package _global_
+# Luo et al. 2024, who report 96.78 ± 0.23.
+defaults: [/preset/_luo2024, _self_]
+dataset: {normalize: row}
+model: {layers: "${sampled_hops:6}", hidden: 64, dropout: 0.2, norm: layer, residual: linear}
+optimizer: {lr: 0.001, weight_decay: 5e-5}
+trainer: {epochs: 1000}
