@@ -117,11 +117,12 @@ class Stack(nn.Module):
         )
         self.norms = nn.ModuleList(NORMS[model.norm](model.hidden) for _ in range(hidden_layers))
         self.skips = nn.ModuleList()
+        bias = model.bias or model.torch_linears
         for width in widths[:hidden_layers] if model.residual else ():
             projects = model.residual == "linear" or width != model.hidden
-            skip = nn.Linear(width, model.hidden, model.bias) if projects else nn.Identity()
+            skip = nn.Linear(width, model.hidden, bias) if projects else nn.Identity()
             self.skips.append(skip)
-        self.head = nn.Linear(model.hidden, graph.classes, model.bias) if model.head else None
+        self.head = nn.Linear(model.hidden, graph.classes, bias) if model.head else None
         if model.name == "unimp":
             self.labels = nn.Embedding(graph.classes, widths[0])
         if model.name == "appnp":

@@ -4,7 +4,7 @@
 FOLLOWED = {
     *("name", "init", "layers", "hidden", "dropout", "input_dropout", "activation", "bias"),
     *("norm", "residual", "head", "heads", "output_heads", "attention_dropout", "label_rate"),
-    *("degree", "steps", "alpha", "theta"),
+    *("degree", "steps", "alpha", "theta", "torch_linears"),
 }
 # A peer has only these values of the other model settings. Any setting in neither is refused.
 FIXED = {
@@ -15,6 +15,7 @@ FIXED = {
     "original": False,
     "lambda_max": 2,
     "keep_self_loops": False,
+    "pre_linear": False,
 }
 FIXED_ELSEWHERE = {
     "optimizer.name": "adam",

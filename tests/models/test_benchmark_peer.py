@@ -30,6 +30,7 @@ def parameter_count(module):
         "model.bias=false",
         "model.layers=3 model.residual=true model.norm=layer",
         "model.layers=3 model.residual=linear model.head=true model.norm=batch",
+        "model.bias=false model.torch_linears=true model.residual=linear model.head=true",
     ],
 )
 def test_it_trains_as_many_parameters_as_we_do(name, skeleton, peer):
