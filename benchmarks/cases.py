@@ -25,6 +25,7 @@ SAMPLED = f"model=sage {ARXIV} sampler=neighbor sampler.fanouts=[30,30] stopping
 LARGE = {"peer_epochs": 3, "is_large": True, "change": graphs.with_random_features}
 CORA_200 = {"overrides": "model=gcn dataset=cora", "epochs": 200, "peer_epochs": 199}
 DENSE = "dataset.dense=true dataset.nodes=20000 dataset.features=128 dataset.degree=10"
+NETWORKS = ("gcn", "sage", "gat", "gatv2", "gin", "unimp", "mlp", "sgc", "cheb", "appnp", "gcnii")
 
 
 def deep(name, graph, model, epochs, target, target_with_onednn):
@@ -42,6 +43,10 @@ TARGETS = [
     Case("GAT epoch, CiteSeer", "model=gat dataset=citeseer", 200, 4),
     Case("GAT epoch, PubMed", "model=gat dataset=pubmed", 100, 4),
     Case("UniMP epoch, PubMed, full split", "model=unimp dataset=pubmed split=full", 20, 3),
+    Case("GIN epoch, Cora", "model=gin dataset=cora", 200),
+    Case("GIN epoch, Photo", "model=gin dataset=photo", 30),
+    Case("GATv2 epoch, Cora", "model=gatv2 dataset=cora", 200),
+    Case("GATv2 epoch, Photo", "model=gatv2 dataset=photo", 20),
     Case("GCN 3x256 epoch, arxiv", f"model=gcn {ARXIV}", 6, 2.2, 3.3, "dgl", **LARGE),
     Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 4, 1.8, 2.2, "dgl", **LARGE),
     deep(
@@ -104,7 +109,7 @@ WIDE = [
     ),
     *(
         Case(f"{model}, 20,000 nodes, dense features", f"model={model} {DENSE}", 20)
-        for model in ("gcn", "sage", "gat", "unimp", "mlp", "sgc", "cheb", "appnp", "gcnii")
+        for model in NETWORKS
     ),
     *(
         Case(f"{model}, five huge hubs", f"model={model} {DENSE}", 20, change=graphs.with_hubs)
@@ -116,6 +121,6 @@ WIDE = [
             f"model={model} dataset=npz dataset.path={{data}}/own/npz/tolokers.npz",
             12,
         )
-        for model in ("gcn", "sage", "gat")
+        for model in ("gcn", "sage", "gat", "gatv2", "gin")
     ),
 ]

@@ -30,8 +30,8 @@ import torch.nn.functional as F
 from peer_support import unsupported
 from torch import nn
 
-TAKES_SPARSE_FEATURES = ("gcn", "gat", "mlp", "appnp", "gcnii")
-TAKES_CSR_ADJACENCY = ("gcn", "sage", "sgc", "appnp", "gcnii", "label_prop")
+TAKES_SPARSE_FEATURES = ("gcn", "gat", "gatv2", "mlp", "appnp", "gcnii")
+TAKES_CSR_ADJACENCY = ("gcn", "sage", "gin", "sgc", "appnp", "gcnii", "label_prop")
 NORMS = {"none": nn.Identity, "batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
 
 
@@ -62,7 +62,7 @@ def read_graph(path, model, library, device):
             graph.x = x.to_sparse_csr()
         if model.name in TAKES_CSR_ADJACENCY:
             graph.adjacency = to_torch_csr_tensor(edges, size=(len(y), len(y)))
-        elif model.name == "gat":
+        elif model.name in ("gat", "gatv2"):
             graph.adjacency = add_self_loops(edges, num_nodes=len(y))[0]
     return graph
 
@@ -81,17 +81,27 @@ def convolution(model, library, inputs, outputs, last):
         return pyg.GCNConv(inputs, outputs, cached=tuned, bias=model.bias)
     if model.name == "sage":
         return pyg.SAGEConv(inputs, outputs, bias=model.bias)
+    if model.name == "gin":
+        perceptron = nn.Sequential(
+            nn.Linear(inputs, model.hidden, model.bias),
+            {"relu": nn.ReLU, "elu": nn.ELU}[model.activation](),
+            nn.Linear(model.hidden, outputs, model.bias),
+        )
+        return pyg.GINConv(perceptron, train_eps=model.train_eps)
     if model.name == "cheb":
         return pyg.ChebConv(inputs, outputs, model.degree + 1, bias=model.bias)
     if model.name == "sgc":
         return pyg.SGConv(inputs, outputs, model.steps, cached=tuned, bias=model.bias)
     if model.name in ("mlp", "appnp"):
         return nn.Linear(inputs, outputs, model.bias)
-    heads = model.output_heads if last and model.name == "gat" else model.heads
+    heads = model.output_heads if last and model.name != "unimp" else model.heads
     shape = inputs, outputs if last else outputs // heads, heads, not last
     options = {"dropout": model.attention_dropout, "bias": model.bias}
     if model.name == "gat":
         return pyg.GATConv(*shape, add_self_loops=not tuned, **options)
+    if model.name == "gatv2":
+        options["share_weights"] = model.share_weights
+        return pyg.GATv2Conv(*shape, add_self_loops=not tuned, **options)
     return pyg.TransformerConv(*shape, beta=True, **options)
 
 

@@ -4,7 +4,7 @@
 FOLLOWED = {
     *("name", "init", "layers", "hidden", "dropout", "input_dropout", "activation", "bias"),
     *("norm", "residual", "head", "heads", "output_heads", "attention_dropout", "label_rate"),
-    *("degree", "steps", "alpha", "theta", "torch_linears"),
+    *("degree", "steps", "alpha", "theta", "torch_linears", "train_eps", "share_weights"),
 }
 # A peer has only these values of the other model settings. Any setting in neither is refused.
 FIXED = {

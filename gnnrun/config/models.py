@@ -91,6 +91,15 @@ class SageSettings(SkeletonSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class GinSettings(SkeletonSettings):
+    train_eps: bool
+
+    @property
+    def uses_edge_weights(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChebSettings(SkeletonSettings):
     degree: Depth
     lambda_max: Positive | Literal["exact"]
@@ -121,10 +130,21 @@ class AttentionSettings(SkeletonSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GatSettings(AttentionSettings):
+class NeighbourAttentionSettings(AttentionSettings):
+    """What GAT and GATv2 share."""
+
     output_heads: Depth
     self_loops: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatSettings(NeighbourAttentionSettings):
     original: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gatv2Settings(NeighbourAttentionSettings):
+    share_weights: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -254,8 +274,10 @@ MODELS: dict[str, type] = {
     "cheb": ChebSettings,
     "ensemble": EnsembleSettings,
     "gat": GatSettings,
+    "gatv2": Gatv2Settings,
     "gcn": GcnSettings,
     "gcnii": GcniiSettings,
+    "gin": GinSettings,
     "label_prop": LabelPropSettings,
     "mlp": MlpSettings,
     "pyg": PygSettings,

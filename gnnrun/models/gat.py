@@ -6,7 +6,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.config.models import GatSettings
+from gnnrun.config.models import GatSettings, NeighbourAttentionSettings
 from gnnrun.data.adjacency import with_self_loops
 from gnnrun.models.base import BiasedLayer, Layer
 from gnnrun.models.linear import glorot_bound, uniform
@@ -16,6 +16,8 @@ from gnnrun.ops.dropout import dropout
 from gnnrun.ops.features import Features, affine, densify
 from gnnrun.ops.sparse import Sparse
 from gnnrun.sampling.blocks import Block
+
+SLOPE = 0.2  # Of the leaky ReLU in the scores.
 
 
 class Options(GatSettings, Skeleton):
@@ -35,15 +37,29 @@ class Options(GatSettings, Skeleton):
         return stages
 
 
-class GraphAttention(BiasedLayer):
-    """PyG's GATConv."""
+class MultiHeadAttention(BiasedLayer):
+    """Heads that are concatenated in a hidden layer, and averaged in one that gives logits."""
 
-    def __init__(self, options: Options, place: Place) -> None:
+    def __init__(self, options: NeighbourAttentionSettings, place: Place) -> None:
         super().__init__()
         self.average = place.gives_logits
         self.attention_dropout = options.attention_dropout
         self.heads = options.output_heads if self.average else options.heads
         self.channels = place.outputs if self.average else place.outputs // self.heads
+
+    def combine(self, block: Block, scores: Tensor, values: Tensor) -> Tensor:
+        """The sources' [sources, heads, channels] `values`, weighed by [edges, heads] `scores`."""
+        pattern = block.edges.pattern
+        weights = dropout(edge_softmax(pattern, scores), self.in_training(self.attention_dropout))
+        out = weighted_sum(pattern, weights, values)
+        return out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)
+
+
+class GraphAttention(MultiHeadAttention):
+    """PyG's GATConv."""
+
+    def __init__(self, options: Options, place: Place) -> None:
+        super().__init__(options, place)
         self.linear = options.linear(place.inputs, self.heads * self.channels, bias=False)
         # For each head, one vector that scores sources and one that scores targets.
         self.scorer = uniform(glorot_bound(self.heads, self.channels), 2, self.heads, self.channels)
@@ -62,11 +78,8 @@ class GraphAttention(BiasedLayer):
         return as_source, as_target
 
     def attend(self, block: Block, as_source: Tensor, as_target: Tensor, values: Tensor) -> Tensor:
-        pattern = block.edges.pattern
-        scores = leaky_edge_sum(pattern, block.targets(as_target), as_source, slope=0.2)
-        weights = dropout(edge_softmax(pattern, scores), self.in_training(self.attention_dropout))
-        out = weighted_sum(pattern, weights, values)
-        return out.mean(dim=1) if self.average and self.heads > 1 else out.flatten(1)
+        scores = leaky_edge_sum(block.edges.pattern, block.targets(as_target), as_source, SLOPE)
+        return self.combine(block, scores, values)
 
 
 class OriginalAttention(GraphAttention):

@@ -9,7 +9,7 @@ from gnnrun.config.models import SkeletonSettings
 from gnnrun.models.base import Family, Layer, Model
 from gnnrun.models.linear import Linear
 from gnnrun.models.products import narrow
-from gnnrun.ops.activation import Norm, elu_dropout, relu_dropout
+from gnnrun.ops.activation import ACTIVATIONS, Norm
 from gnnrun.ops.dropout import drop_features
 from gnnrun.ops.features import Features, densify, plus_bias
 from gnnrun.sampling.blocks import Block
@@ -99,8 +99,7 @@ class Stage(Layer):
         if self.activation is None:
             return self.conv(x, blocks)
         rows, bias = self._convolve_with_residual(x, blocks)
-        activate = relu_dropout if self.activation == "relu" else elu_dropout
-        return activate(rows, self.in_training(self.dropout), self.norm, bias)
+        return ACTIVATIONS[self.activation](rows, self.in_training(self.dropout), self.norm, bias)
 
     def _convolve_with_residual(
         self, x: Features, blocks: Sequence[Block]

@@ -32,6 +32,9 @@ def elu_dropout(x: Tensor, rate: float, norm: Norm | None, bias: Tensor | None) 
     return dropping.dropout(F.elu(_normalized(plus_bias(x, bias), norm)), rate)
 
 
+ACTIVATIONS = {"relu": relu_dropout, "elu": elu_dropout}
+
+
 def _needs_gradients_of_running_norm(norm: Norm | None) -> bool:
     """No kernel differentiates a batch norm in evaluation mode, as training never does that."""
     return isinstance(norm, nn.BatchNorm1d) and not norm.training and torch.is_grad_enabled()

@@ -31,6 +31,21 @@ def leaky_edge_sum(
     return F.leaky_relu(sums, slope)
 
 
+def leaky_edge_dot(
+    pattern: Pattern, of_targets: Tensor, of_sources: Tensor, scorer: Tensor, slope: float
+) -> Tensor:
+    """[targets, heads, channels] and [sources, heads, channels] -> the leaky ReLU of their sums,
+    times a [heads, channels] `scorer` and added up over the channels, [edges, heads]"""
+    of_targets, of_sources = widened(of_targets), widened(of_sources)
+    if suits_kernels(of_targets) and suits_kernels(of_sources):
+        from gnnrun.ops.fused_attention import LeakyEdgeDot
+
+        inputs = of_targets.contiguous(), of_sources.contiguous()
+        return LeakyEdgeDot.apply(pattern, *inputs, scorer, slope)
+    sums = of_targets.index_select(0, pattern.rows) + of_sources.index_select(0, pattern.columns)
+    return (F.leaky_relu(sums, slope) * scorer).sum(-1)
+
+
 def edge_softmax(pattern: Pattern, scores: Tensor) -> Tensor:
     """[edges, heads], normalised over the edges into each target."""
     scores = widened(scores)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.ops.kernels import attention as kernels
+from gnnrun.ops.kernels import gatv2
 from gnnrun.ops.sparse import Pattern
 from gnnrun.ops.threads import as_array, over_rows
 
@@ -65,6 +66,34 @@ class LeakyEdgeSum(torch.autograd.Function):
         inputs = ctx.pattern.indptr, ctx.pattern.columns, *ctx.saved_tensors, grad
         kernels.leaky_edge_sum_backward(*map(as_array, (*inputs, ctx.slope, a, b)))
         return None, a, b, None
+
+
+class LeakyEdgeDot(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, pattern: Pattern, a: Tensor, b: Tensor, scorer: Tensor, slope: float
+    ) -> Tensor:
+        ctx.pattern = pattern
+        ctx.slope = slope
+        ctx.save_for_backward(a, b, scorer)
+        out = a.new_empty(len(pattern.columns), a.shape[1])
+        inputs = pattern.columns, a, b, scorer, slope
+        return _run(gatv2.leaky_edge_dot, pattern, scorer.numel(), out, *inputs)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        a, b, scorer = ctx.saved_tensors
+
+        def slopes(pattern: Pattern, own: Tensor, other: Tensor, grad: Tensor) -> Tensor:
+            inputs = pattern.columns, own, other, grad, ctx.slope
+            return _run(gatv2.sum_slopes, pattern, scorer.numel(), torch.empty_like(own), *inputs)
+
+        transposed, order = ctx.pattern.transposed
+        of_a = slopes(ctx.pattern, a, b, grad)
+        of_b = slopes(transposed, b, a, grad.index_select(0, order))
+        # leaky(a + b) is its slope times (a + b), so the same sums give the scorer's gradient.
+        of_scorer = (a * of_a).sum(dim=0) + (b * of_b).sum(dim=0)
+        return None, of_a.mul_(scorer), of_b.mul_(scorer), of_scorer, None
 
 
 class EdgeSoftmax(torch.autograd.Function):

@@ -23,7 +23,7 @@ def parameter_count(module):
     return sum(parameter.numel() for parameter in module.parameters())
 
 
-@pytest.mark.parametrize("name", ["gcn", "sage", "gat", "cheb", "mlp"])
+@pytest.mark.parametrize("name", ["gcn", "sage", "gat", "gatv2", "gin", "cheb", "mlp"])
 @pytest.mark.parametrize(
     "skeleton",
     [

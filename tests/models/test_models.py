@@ -105,6 +105,22 @@ def gat(conv, x, case):
     return call(layer, linear("lin", conv.linear) | scorers, x, case.edges)
 
 
+def gatv2(conv, x, case):
+    options = {"add_self_loops": case.options.self_loops}
+    layer = pyg.GATv2Conv(x.shape[1], conv.channels, conv.heads, not conv.average, **options)
+    parameters = linear("lin_l", conv.as_source) | linear("lin_r", conv.as_target or conv.as_source)
+    return call(layer, parameters | {"att": conv.scorer[None], "bias": conv.bias}, x, case.edges)
+
+
+def gin(conv, x, case):
+    activation = {"relu": torch.nn.ReLU, "elu": torch.nn.ELU}[case.options.activation]
+    inner, outer = (torch.nn.Linear(*each.weight.shape) for each in (conv.inner, conv.outer))
+    layer = pyg.GINConv(torch.nn.Sequential(inner, activation(), outer), 0, case.options.train_eps)
+    parameters = linear("nn.0", conv.inner) | linear("nn.2", conv.outer)
+    eps = torch.zeros(1) if conv.eps is None else conv.eps
+    return call(layer, parameters | {"eps": eps}, x, case.edges)
+
+
 def unimp(conv, x, case):
     channels = conv.key.weight.shape[1] // conv.heads
     layer = pyg.TransformerConv(x.shape[1], channels, conv.heads, not conv.average, beta=True)
@@ -170,6 +186,10 @@ FAMILIES = [
     "model=gat model.attention_dropout=0",
     "model=gat model.heads=1 model.activation=relu model.norm=batch model.residual=linear",
     "model=gat model.heads=2 model.output_heads=3 model.self_loops=false model.norm=batch",
+    "model=gatv2",
+    "model=gatv2 model.heads=2 model.output_heads=3 model.self_loops=false model.share_weights=true",
+    "model=gin",
+    "model=gin model.train_eps=true model.activation=elu model.norm=batch model.residual=linear",
     "model=unimp model.attention_dropout=0",
     "model=mlp model.layers=3 model.residual=true",
     "model=cheb model.degree=1",
@@ -222,7 +242,7 @@ def test_neighbours_and_self_in_either_order(aggregates_first, is_sampled, monke
     assert_close(*results, **TOLERANCE)
 
 
-@pytest.mark.parametrize("name", ["gcn", "sgc", "appnp", "cheb"])
+@pytest.mark.parametrize("name", ["gcn", "sgc", "appnp", "cheb", "gin"])
 def test_edge_weights_equal_pyg(name):
     case = Case(f"model={name}", weighted=True)
     case.assert_equal(case.whole(), reference(case))
