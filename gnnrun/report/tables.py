@@ -111,6 +111,10 @@ def _paper_table(benchmarks: Sequence[Benchmark]) -> Table:
     notes = [comparison.VERDICT_RULE]
     if any(cell.published and cell.published.second_hand for cell in cells):
         notes.append("* Second-hand: not read in the paper itself.")
+    by_metric = group(benchmarks, lambda benchmark: METRICS[benchmark.metric].title)
+    for metric, scored in by_metric.items() if len(by_metric) > 1 else ():
+        names = dict.fromkeys(each.entries[0].first.dataset for each in scored)
+        notes.append(f"The score is {metric} on {', '.join(names)}.")
     if changes := dict.fromkeys(change for cell in cells for change in cell.changes):
         notes.append(f"These runs depart from the recipes: {' '.join(changes)}.")
     title = "; ".join(dict.fromkeys(cell.title for cell in cells))

@@ -24,6 +24,12 @@ def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
         return min(cores(), MOST_THREADS)
     if not config.model.trains:
         return 1 if graph.num_nodes < MANY_NODES else min(cores(), MOST_THREADS)
+    work = forward_work(config, graph, split)
+    return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
+
+
+def forward_work(config: Config, graph: Graph, split: NodeSplit) -> float:
+    """The multiply-adds of a network's forward pass."""
     layers, width = _shape(config, graph)
     values = stored_values(graph.features)
     first = values.size * (SPARSE_COST if values.ndim == 1 else 1)
@@ -31,7 +37,7 @@ def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
     work = (first + aggregation + layers * graph.num_nodes * width) * width
     if config.model.hops <= 2:  # Few labels then cut away most of it.
         work *= min(1, REACH * (len(split.train) + len(split.val)) / graph.num_nodes)
-    return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
+    return work
 
 
 def likely_bytes(config: Config, graph: Graph) -> int:

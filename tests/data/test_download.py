@@ -195,3 +195,28 @@ def test_offline_says_which_files_go_where(server, command):
     output = command("dataset=cora", f"dataset.url={server.url}", "data_dir=data", status=1)
     assert str(Path("data/Planetoid/Cora/raw").absolute()) in output and "ind.cora.allx" in output
     assert not Path("outputs").exists()
+
+
+def test_a_benchmark_is_kept_only_with_its_pinned_checksum(server, real):
+    name = "chameleon_filtered.npz"
+    content = (real("Heterophilous") / "chameleon_filtered/raw" / name).read_bytes()
+    words = "dataset=chameleon", f"dataset.url={server.url}/{name}", "data_dir=data"
+    server.files = {name: content + b"\0"}
+    with pytest.raises(MissingData, match="published checksum"):
+        load(*words)
+    assert files_in("data") == []
+    server.files = {name: content}
+    assert load(*words).num_nodes == 890
+    assert Path("data/Heterophilous/chameleon_filtered/raw", name).exists()
+
+
+def test_luos_split_is_downloaded_only_when_it_is_asked_for(server, real):
+    server.files = {
+        path.name: path.read_bytes() for path in (real("Amazon") / "Photo/raw").iterdir()
+    }
+    graph, split = "amazon_electronics_photo.npz", "amazon-photo_split.npz"
+    urls = f"dataset.url={server.url}/{graph}", f"dataset.split_url={server.url}/{split}"
+    assert load("dataset=photo", *urls, "data_dir=data").splits is None
+    assert server.requests == [f"/{graph}"]
+    assert len(load("dataset=photo", *urls, "data_dir=data", "split=luo2024").splits) == 1
+    assert server.requests == [f"/{graph}", f"/{split}"]

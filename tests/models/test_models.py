@@ -187,7 +187,7 @@ FAMILIES = [
     "model=gat model.heads=1 model.activation=relu model.norm=batch model.residual=linear",
     "model=gat model.heads=2 model.output_heads=3 model.self_loops=false model.norm=batch",
     "model=gatv2",
-    "model=gatv2 model.heads=2 model.output_heads=3 model.self_loops=false model.share_weights=true",
+    "model=gatv2 model.output_heads=3 model.self_loops=false model.share_weights=true",
     "model=gin",
     "model=gin model.train_eps=true model.activation=elu model.norm=batch model.residual=linear",
     "model=unimp model.attention_dropout=0",

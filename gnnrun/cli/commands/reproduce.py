@@ -21,5 +21,11 @@ def run(arguments: Namespace) -> int:
     overrides = quote_text(arguments.words[1:])
     jobs = plan_table(composer, arguments.words[0], overrides)
     hydra_overrides = [override for override in overrides if override.startswith("hydra.")]
-    folder, results = start(Grid(jobs), composer.sweep_destination(hydra_overrides), Display())
+    destination = composer.sweep_destination(hydra_overrides)
+    grid, display = Grid(jobs), Display()
+    from gnnrun.studies.duration import describe_duration  # Loads torch.
+
+    if duration := describe_duration(jobs.values()):
+        display.say(duration)
+    folder, results = start(grid, destination, display)
     return show_sweep(folder, results)
