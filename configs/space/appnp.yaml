@@ -1,6 +1,6 @@
-# What search=optuna tries for appnp.
-optimizer.lr: tag(log, interval(1e-3, 5e-2))
-optimizer.weight_decay: tag(log, interval(1e-6, 1e-2))
+# What a search tries for appnp. Its depth in the graph is its steps.
+defaults: [_network]
+model.layers: range(2, 4)
+model.head: null
+model.steps: tag(log, int(interval(2, 20)))
 model.alpha: interval(0.05, 0.5)
-model.hidden: choice(32, 64, 128)
-model.dropout: interval(0.0, 0.8)

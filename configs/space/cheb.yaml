@@ -1,6 +1,3 @@
-# What search=optuna tries for cheb.
-optimizer.lr: tag(log, interval(1e-3, 5e-2))
-optimizer.weight_decay: tag(log, interval(1e-6, 1e-2))
+# What a search tries for cheb.
+defaults: [_network]
 model.degree: range(1, 3)
-model.hidden: choice(16, 64, 128)
-model.dropout: interval(0.0, 0.8)

@@ -1,3 +1,5 @@
-# What search=optuna tries for a model with no file here, in Hydra's sweep grammar.
-optimizer.lr: tag(log, interval(1e-3, 5e-2))
-optimizer.weight_decay: tag(log, interval(1e-6, 1e-2))
+# What a search tries for a class of PyG's or your own: those of the last three that it takes.
+defaults: [_training]
+model.layers: tag(log, int(interval(2, 10)))
+model.hidden: choice(32, 64, 128, 256)
+model.dropout: interval(0.1, 0.8)

@@ -1,6 +1,7 @@
-# What search=optuna tries for gcnii.
-optimizer.lr: tag(log, interval(1e-3, 5e-2))
-optimizer.weight_decay: tag(log, interval(1e-6, 1e-2))
-model.layers: choice(4, 8, 16, 32)
+# What a search tries for gcnii, whose layers have residuals of their own.
+defaults: [_training]
+model.layers: tag(log, int(interval(2, 32)))
+model.hidden: choice(32, 64, 128, 256)
+model.dropout: interval(0.1, 0.8)
 model.alpha: interval(0.05, 0.5)
-model.dropout: interval(0.0, 0.8)
+model.theta: interval(0.25, 1.5)

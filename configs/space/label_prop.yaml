@@ -1,3 +1,3 @@
-# What search=optuna tries for label_prop.
+# What a search tries for label_prop.
 model.alpha: interval(0.5, 0.99)
 model.normalize: choice(symmetric, row, column)

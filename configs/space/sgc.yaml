@@ -1,4 +1,4 @@
-# What search=optuna tries for sgc.
+# What a search tries for sgc.
+defaults: [_training]
 optimizer.lr: tag(log, interval(1e-2, 0.5))
-optimizer.weight_decay: tag(log, interval(1e-6, 1e-2))
-model.steps: range(1, 5)
+model.steps: tag(log, int(interval(1, 10)))

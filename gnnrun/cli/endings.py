@@ -8,7 +8,7 @@ from gnnrun.config.keys import key_of
 from gnnrun.report.build import publish
 from gnnrun.report.console import open_console, say
 from gnnrun.report.summary import print_summary
-from gnnrun.results.folders import read_sweep
+from gnnrun.results.folders import BEST_TRIAL, read_sweep
 from gnnrun.results.records import Result
 
 
@@ -48,8 +48,8 @@ def show_auto(result: Result) -> int:
 def show_sweep(folder: Path, results: Sequence[Result]) -> int:
     publish(results, folder, open_console())
     if read_sweep(folder).search is not None:
-        # A search is expected to try settings that fail. The sweeper writes this file last.
-        is_over = (folder / "optimization_results.yaml").exists()
+        # A search is expected to try settings that fail. It writes this file last.
+        is_over = (folder / BEST_TRIAL).exists()
     else:
         is_over = all(result.complete or _is_cell_without_data(result) for result in results)
     return 0 if is_over and any(result.complete for result in results) else 1

@@ -25,6 +25,7 @@ Train
 
 Commands
   gnnrun auto dataset=... budget=120     the best model for a graph, in that many seconds
+  gnnrun tune model=A,B dataset=C,D trials=30 runs=10   equal searches, and a table of the winners
   gnnrun list [GROUP]                    the models, datasets, recipes and other choices
   gnnrun inspect dataset=cora            sizes, degrees, homophily, classes and the split
   gnnrun reproduce NAME [runs=N] [dataset=D]   a paper's table beside the published one

@@ -30,6 +30,7 @@ class Composed:
     settings: Settings
     overrides: list[str]
     choices: dict[str, str]  # The option chosen for each group.
+    space: dict[str, Any]  # What the model's file declares for a search.
 
     @property
     def typed(self) -> set[str]:
@@ -42,7 +43,10 @@ class Composed:
         with translated_errors():
             keys = [str(key) for key in config if key not in ("hydra", "recipe")]
             settings = {key: _resolved(config[key]) for key in keys}
-        return cls(settings, as_typed(hydra.overrides.task), dict(hydra.runtime.choices))
+        model = settings.get("model")
+        has_space = isinstance(model, dict) and isinstance(model.get("space"), dict)
+        space = settings["model"].pop("space") if has_space else {}
+        return cls(settings, as_typed(hydra.overrides.task), dict(hydra.runtime.choices), space)
 
 
 class Composer:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 import yaml
+from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository, IConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -22,9 +23,11 @@ from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn
 from hydra.errors import HydraException, OverrideParseException
 from hydra.plugins.config_source import ConfigResult
-from hydra.types import RunMode
+from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -59,6 +62,18 @@ class HydraEngine:
         finally:
             GlobalHydra.instance().clear()
 
+    def launch(
+        self,
+        overrides: Sequence[str],
+        jobs: Sequence[Sequence[str]],
+        run_job: Callable[[DictConfig], object],
+    ) -> Sequence[JobReturn]:
+        """Have the launcher alone call `run_job` once for each of `jobs`, which are overrides."""
+        config = self.compose(overrides, RunMode.MULTIRUN)
+        context = HydraContext(self._loader, Callbacks(config))
+        launcher = Plugins.instance().instantiate_launcher(context, run_job, config)
+        return launcher.launch([[*config.hydra.overrides.task, *own] for own in jobs], 0)
+
     def print_completion_script(self, words: Sequence[str]) -> None:
         self._hydra.shell_completion(PRIMARY, list(words))
 
@@ -69,8 +84,8 @@ def grid_of(overrides: list[Override]) -> list[list[str]]:
 
 
 def is_plugin(config: DictConfig, role: str) -> bool:
-    """Whether a plugin has replaced Hydra's basic "sweeper" or "launcher"."""
-    return not config.hydra[role]._target_.startswith("hydra._internal.")
+    """Whether another has replaced Hydra's basic "sweeper" or "launcher"."""
+    return not config.hydra[role].get("_target_", "").startswith("hydra._internal.")
 
 
 class _LayeredLoader(ConfigLoaderImpl):
@@ -154,7 +169,13 @@ def translated_errors() -> Iterator[None]:
 
 def _message(error: Exception) -> str:
     text = str(error)
-    if plugin := re.search(r"Could not find 'hydra/(\w+)/(optuna|joblib|submitit)", text):
+    causes = f"{text}{error.__cause__}"
+    if re.search(r"Could not (find|override) 'hydra[./]sweeper", text) and "Conf'" not in causes:
+        return (
+            "search=optuna chooses the sweeper, whose settings are hydra.sweeper.n_trials, n_jobs, "
+            "sampler.seed and params. Remove any other."
+        )
+    if plugin := re.search(r"Could not find 'hydra/(\w+)/(joblib|submitit)", text):
         return f"This needs Hydra's {plugin[2]} plugin: pip install hydra-{plugin[2]}-{plugin[1]}"
     if isinstance(error, OverrideParseException):
         return (
@@ -167,9 +188,9 @@ def _message(error: Exception) -> str:
         return f"This recipe has no settings for dataset {uncovered[1]}. Choose one of its paper's."
     if re.search(r"Could not override '\w+@experiment\.", text):
         return "The recipe must start with the line: # @package _global_"
-    if unused := re.search(r"not in 'Basic(Sweeper|Launcher)Conf'", f"{text}{error.__cause__}"):
+    if unused := re.search(r"not in 'Basic(Sweeper|Launcher)Conf'", causes):
         group = "search=optuna" if unused[1] == "Sweeper" else "cluster=slurm"
-        return f"Settings of hydra.{unused[1].lower()} need a plugin. Add -m {group}, for one."
+        return f"Settings of hydra.{unused[1].lower()} have no effect here. Add -m {group}."
     if isinstance(error, yaml.YAMLError):
         return f"A config file is not valid YAML: {' '.join(text.split())}"
     summary = text.strip().partition("\n")[0].rstrip(".")

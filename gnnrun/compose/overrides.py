@@ -24,7 +24,7 @@ TEXT_LIST_KEYS = tuple(f"dataset.{key}" for key in COLUMN_LIST_KEYS)
 # An item in quotes may hold commas.
 LIST_ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")\s*(?=,|$)|[^,]+""")
 HONOURED_HYDRA_KEYS = re.compile(r"hydra[./](run|sweep|sweeper|launcher|searchpath)\b")
-# Hydra's own spellings get our ready configs, without which Optuna would minimise the score.
+# Hydra's own spellings get our ready configs.
 ALIASES = {
     "hydra/sweeper=optuna": "search=optuna",
     "hydra/launcher=joblib": "cluster=joblib",

@@ -86,8 +86,13 @@ class Runner:
         return config, graph, devices
 
     def run(
-        self, jobs: Mapping[Path, Job], prefix: str = "", labels: Mapping[Path, str] | None = None
+        self,
+        jobs: Mapping[Path, Job],
+        prefix: str = "",
+        labels: Mapping[Path, str] | None = None,
+        terms: Mapping[Path, Terms] | None = None,
     ) -> list[Result]:
+        """Each job runs under its own `terms` if they are given, and otherwise the runner's."""
         states: dict[Path, _OpenJob] = {}
         results = {}
         labels = labels or _labels(jobs, prefix)
@@ -99,7 +104,8 @@ class Runner:
             states[folder] = state
             own = []
             try:
-                own = self._assign(folder, state.job, labels[folder])
+                own_terms = terms[folder] if terms else self.terms
+                own = self._assign(folder, state.job, labels[folder], own_terms)
             except (GnnrunError, OSError, MemoryError) as error:
                 message = explain(error) or str(error)
                 failure = Failure(None, message, missing_data=isinstance(error, MissingData))
@@ -123,7 +129,7 @@ class Runner:
                         results[folder] = state.close(folder)
         return [results[folder] for folder in jobs]
 
-    def _assign(self, folder: Path, job: Job, label: str) -> list[Assignment]:
+    def _assign(self, folder: Path, job: Job, label: str, terms: Terms) -> list[Assignment]:
         seeds = [folders.SeedFolder(folder, seed) for seed in job.seeds]
         unfinished = [seed for seed in seeds if seed.read_run() is None]
         if not unfinished and job.invalid is None:
@@ -147,7 +153,7 @@ class Runner:
                 job.threads,
                 size,
                 devices,
-                self.terms,
+                terms,
             )
             for seed in unfinished
         ]

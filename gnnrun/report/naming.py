@@ -77,8 +77,10 @@ def varying_keys(results: Sequence[Result], wanted: Callable[[str], bool]) -> li
 
 
 def typed_values(result: Result, keys: Sequence[str]) -> dict[str, str]:
+    """Tuned settings are left out, so that a tuned model has one row across datasets."""
     typed = identity.typed_settings(result)
-    return {key: typed[key] for key in keys if key in typed}
+    tuned = result.tuning.space if result.tuning else {}
+    return {key: typed[key] for key in keys if key in typed and key not in tuned}
 
 
 def differing(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:

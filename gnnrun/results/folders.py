@@ -16,7 +16,17 @@ import yaml
 from gnnrun.errors import GnnrunError
 from gnnrun.files import atomic_writer, write_atomically
 from gnnrun.results import migrations
-from gnnrun.results.records import FORMAT, AutoPlan, Epoch, Failure, Job, Result, Run, Sweep
+from gnnrun.results.records import (
+    FORMAT,
+    AutoPlan,
+    Epoch,
+    Failure,
+    Job,
+    Result,
+    Run,
+    Sweep,
+    TunePlan,
+)
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
@@ -26,6 +36,8 @@ SWEEP = "sweep.json"
 CODEBOOK = "encoding.json"
 GIVEN = "given-{}.parquet"  # A table that Python gave from memory, by its role.
 AUTO, CANDIDATES = "auto.json", "candidates"
+TUNE, TRIALS = "tune.json", "trials"
+BEST_TRIAL = "optimization_results.yaml"
 HISTORY_COLUMNS = ("epoch", "train_loss", "train_acc", "val_loss", "val_acc", "lr")
 
 
@@ -104,7 +116,7 @@ def claim(wanted: Path, numbered: bool) -> Path:
 
 
 def require_unused(folder: Path) -> None:
-    if any((folder / name).exists() for name in (JOB, RESULT, SWEEP, AUTO)):
+    if any((folder / name).exists() for name in (JOB, RESULT, SWEEP, AUTO, TUNE)):
         raise GnnrunError(
             f"{folder} already holds results, which are never overwritten. Choose another folder, "
             f"or finish that one with: {resume_command(folder)}"
@@ -144,6 +156,10 @@ def read_sweep(folder: Path) -> Sweep:
 
 def read_auto(folder: Path) -> AutoPlan:
     return _read_record(folder / AUTO, AutoPlan, "Restore it from a copy, or run auto again.")
+
+
+def read_tuning(folder: Path) -> TunePlan:
+    return _read_record(folder / TUNE, TunePlan, "Restore it from a copy, or tune again.")
 
 
 def read_codebook(folder: Path, job: Job) -> dict[str, Any] | None:
@@ -219,8 +235,8 @@ def find_jobs(roots: Iterable[Path]) -> list[Path]:
         candidates = {each for each in folders if _is_candidate(each.resolve())}
         if candidates and candidates == folders:
             raise GnnrunError(
-                f"{root} holds only candidates of gnnrun auto, which are never tested. Name the "
-                "folder of the whole run, and finish it with gnnrun resume if need be."
+                f"{root} holds only candidates of gnnrun auto or tune, which are never tested. "
+                "Name the folder of the whole run, and finish it with gnnrun resume if need be."
             )
         folders -= candidates
         if not folders:
@@ -232,6 +248,9 @@ def find_jobs(roots: Iterable[Path]) -> list[Path]:
 
 
 def _is_candidate(folder: Path) -> bool:
+    trials = folder.parent.parent
+    if trials.name == TRIALS and (trials.parent / TUNE).exists():
+        return True
     return folder.parent.name == CANDIDATES and (folder.parent.parent / AUTO).exists()
 
 

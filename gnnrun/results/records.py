@@ -36,7 +36,7 @@ class Run(Struct, kw_only=True):
     val_r2: float | None = None
     val_mae: float | None = None
     val_rmse: float | None = None
-    test_loss: float | None = None  # None for a candidate of `auto`, which is never tested.
+    test_loss: float | None = None  # None in a search that never tests, as `auto`'s.
     test_margin: float | None = None  # Half the 95% interval of its metric, over test nodes.
     test_acc: float | None = None
     test_f1: float | None = None
@@ -123,6 +123,16 @@ class Cell(Struct, kw_only=True):
     changes: list[str]  # Overrides that depart from the recipe.
 
 
+class Tuning(Struct, kw_only=True):
+    """How `gnnrun tune` found a job's settings."""
+
+    space: dict[str, str]
+    scores: list[float | None]  # Each trial's on validation. None if it was stopped or failed.
+    pruned: int
+    splits: int  # A trial's score is the mean over so many.
+    overlaps: bool  # Whether a test node of the job was a validation node of the trials.
+
+
 class Job(Struct, kw_only=True):
     """One config and its seeds: all that `resume` needs."""
 
@@ -135,6 +145,7 @@ class Job(Struct, kw_only=True):
     metric: str
     tested_with_val_labels: bool
     cell: Cell | None = None
+    tuning: Tuning | None = None
     invalid: str | None = None  # Why there is no config.
     data: DataInfo | None = None  # This and `threads` are set once the data has loaded.
     threads: int = 0
@@ -166,6 +177,25 @@ class Sweep(Struct, kw_only=True):
     search: list[str] | None = None  # The overrides that replay a search.
     config_dirs: list[str] = []
     working_dir: str = ""
+
+
+class TuneCell(Struct, kw_only=True):
+    """One model on one dataset, for `gnnrun tune`."""
+
+    words: list[str]  # Its overrides, without those of the space.
+    space: dict[str, str]
+    trial_words: list[str]  # They give a trial its seeds and splits.
+    overlaps: bool
+    base: Job  # The job without the space's ranges, with its data and metric.
+
+
+class TunePlan(Struct, kw_only=True):
+    format: int
+    trials: int
+    prunes: bool
+    cells: list[TuneCell]
+    config_dirs: list[str]
+    working_dir: str
 
 
 class Candidate(Struct, kw_only=True):

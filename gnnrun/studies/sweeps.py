@@ -12,14 +12,14 @@ from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import Result
 from gnnrun.studies.grid import Grid, LaunchedGrid, resume_grid
-from gnnrun.studies.search import Search, resume_search
+from gnnrun.studies.search import plan_search, resume_search
 from gnnrun.studies.study import Study
 
 
 def plan_sweep(composer: Composer, overrides: list[str], display: Display) -> Study:
     choice = PluginChoice(composer, overrides)
     if choice.searches:
-        return Search(composer, overrides, choice)
+        return plan_search(composer, overrides, choice)
     jobs = plan_grid(composer, configured_params(choice.config) + overrides, display)
     if not choice.launches:
         return Grid(jobs)

@@ -44,6 +44,7 @@ class Network(Learner):
         self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
     ) -> Fit:
         trainer = self.trainer(team)
+        limit.watch(lambda: trainer.history)
         latest: Epoch = {}
         epochs = trainer.fit(
             folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), limit
