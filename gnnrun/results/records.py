@@ -1,5 +1,7 @@
 """What the JSON files of an output folder hold. `docs/results.md` describes every field."""
 
+import itertools
+import math
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -131,6 +133,14 @@ class Tuning(Struct, kw_only=True):
     pruned: int
     splits: int  # A trial's score is the mean over so many.
     overlaps: bool  # Whether a test node of the job was a validation node of the trials.
+
+    def best_scores(self, metric: str) -> list[float | None]:
+        """The best score so far, after each trial."""
+
+        def gain(score: float | None) -> float:
+            return -math.inf if score is None else as_gain(f"val_{metric}", score)
+
+        return list(itertools.accumulate(self.scores, lambda *pair: max(pair, key=gain)))
 
 
 class Job(Struct, kw_only=True):

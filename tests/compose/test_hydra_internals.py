@@ -25,6 +25,7 @@ SIGNATURES = {
     f"{REPOSITORY}.__init__": "config_search_path",
     f"{REPOSITORY}.load_config": "config_path",
     f"{REPOSITORY}.config_exists": "config_path",
+    "callbacks.Callbacks.__init__": "config",
     "core_plugins.basic_sweeper.BasicSweeper.split_arguments": "overrides max_batch_size",
     "defaults_list.create_defaults_list": (
         "repo config_name overrides_list prepend_hydra skip_missing"
@@ -154,12 +155,14 @@ def test_only_the_basic_sweeper_and_launcher_are_internal(role, plugin, internal
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("hydra/sweeper=optuna_absent", "pip install hydra-optuna-sweeper"),
+        ("hydra/sweeper=optuna_absent", "search=optuna chooses the sweeper"),
+        ("search=optuna hydra.sweeper.storage=a", "search=optuna chooses the sweeper"),
+        ("hydra/launcher=joblib_absent", "pip install hydra-joblib-launcher"),
         ("++seed=(3", "Cannot read seed=(3."),
         ("++seed=1,2", "seed=1,2 has several values. Add -m"),
         ("experiment=headless", "The recipe must start with the line"),
-        ("hydra.sweeper.n_trials=3", "Settings of hydra.sweeper need a plugin"),
-        ("hydra.launcher.timeout_min=3", "Settings of hydra.launcher need a plugin"),
+        ("hydra.sweeper.n_trials=3", "Settings of hydra.sweeper have no effect"),
+        ("hydra.launcher.timeout_min=3", "Settings of hydra.launcher have no effect"),
         ("model=broken", "A config file is not valid YAML"),
     ],
 )

@@ -96,3 +96,16 @@ def test_a_job_of_format_1_without_features_keeps_its_hashed_positions(cli):
     cli("resume", "old")
     assert result_in("old")["data"]["features"] == stored["data"]["features"] == 113
     assert_predicts_as_before(cli)
+
+
+def test_a_search_of_format_1_resumes_from_its_finished_trials(cli, monkeypatch):
+    """Of its five trials, two had finished and a third had been drawn."""
+    monkeypatch.setattr("gnnrun.report.page.write_page", lambda *_: Path("report.html"))
+    shutil.copytree(STORED / "format-1-search", "old")
+    finished = [result_in(f"old/{trial}") for trial in (0, 1)]
+    drawn = json.loads(Path("old/2/job.json").read_text())["overrides"]
+    cli("resume", "old")
+    assert [result_in(f"old/{trial}") for trial in (0, 1)] == finished
+    assert result_in("old/2")["overrides"] == drawn
+    splits = {tuple(run["split"] for run in result_in(f"old/{n}")["runs"]) for n in range(5)}
+    assert len(splits) == 1 and len(pandas.read_csv("old/table.csv")) == 5

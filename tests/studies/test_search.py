@@ -9,7 +9,7 @@ import yaml
 from helpers import TINY, numbers
 
 
-def test_a_search_maximises_validation_survives_divergence_and_resumes(command):
+def test_a_search_maximises_validation_survives_divergence_and_resumes(cli):
     words = (
         "-m",
         *TINY,
@@ -17,7 +17,7 @@ def test_a_search_maximises_validation_survives_divergence_and_resumes(command):
         "hydra.sweeper.n_trials=6",
         "optimizer.lr=choice(1e30,0.02)",
     )
-    output = command(*words, "model.dropout=interval(0,0.9)", "hydra.sweep.dir=s")
+    output = cli(*words, "model.dropout=interval(0,0.9)", "hydra.sweep.dir=s")
     table = pandas.read_csv("s/table.csv")
     assert len(table) == 6 and set(table.status) == {"ok", "failed"}
     assert f": {table.command[table.val_mean.idxmax()]}\n" in output
@@ -28,5 +28,5 @@ def test_a_search_maximises_validation_survives_divergence_and_resumes(command):
     before = numbers("s")
     for trial in ("4", "5"):
         shutil.rmtree(Path("s", trial))
-    command("resume", "s", "workers=1")
-    assert numbers("s") == before
+    cli("resume", "s", "trials=7")
+    assert numbers("s").items() >= before.items() and len(pandas.read_csv("s/table.csv")) == 7

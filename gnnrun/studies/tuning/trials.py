@@ -19,6 +19,7 @@ from gnnrun.execution.precedents import follow_earlier_trial
 from gnnrun.execution.runner import Runner
 from gnnrun.results import folders
 from gnnrun.results.records import Job, Result
+from gnnrun.results.reopening import reopen
 from gnnrun.studies.tuning.pruning import Trial, hurdles_after, judge
 from gnnrun.training.terms import Hurdles, Terms
 
@@ -101,6 +102,7 @@ class Search:
             path = folder / str(number)
             with contextlib.suppress(FileNotFoundError, folders.Damaged):
                 jobs[path] = folders.read_job(path)
+                reopen(jobs[path], path, trusted=True)  # The command has checked its classes.
                 continue
             drawn = drawn or self.draw(batch)
             jobs[path] = self.plan(drawn[place])
