@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 
 from gnnrun.outputs import write_beside
-from gnnrun.report import auto, formats
+from gnnrun.report import auto, formats, tuning
 from gnnrun.report.console import say
 from gnnrun.report.entries import arrange
 from gnnrun.report.tables import build_table
@@ -27,6 +27,7 @@ def publish(
     if plan is not None:
         formats.print_table(console, auto.leaderboard(plan))
         table.notes = auto.findings(results[0], plan, benchmarks[0].metric)
+    table.notes += tuning.protocol_notes(benchmarks)
     formats.print_table(console, table)
     if plan is not None:
         say(console, f"To train the best single model: {auto.best_command(plan)}")
@@ -41,6 +42,9 @@ def publish(
         write_beside(folder / "table.csv", formats.as_csv(benchmarks)),
         write_beside(folder / "table.tex", formats.as_latex(table)),
     ]
+    if settings := tuning.settings_table(benchmarks):
+        table_files.append(write_beside(folder / "settings.md", formats.as_markdown(settings)))
+        table_files.append(write_beside(folder / "settings.tex", formats.as_latex(settings)))
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
     page = write_page(table, benchmarks, folder, plan)

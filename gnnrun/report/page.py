@@ -15,7 +15,9 @@ from gnnrun.report import auto, figures
 from gnnrun.report.entries import Benchmark
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.figures.progress import score_against_time
+from gnnrun.report.figures.trials import score_against_trials
 from gnnrun.report.tables import Table
+from gnnrun.report.tuning import settings_table
 from gnnrun.results.records import AutoPlan
 
 MOST_DRAWN_BENCHMARKS = 8
@@ -41,6 +43,7 @@ def write_page(
             images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
             if plan is not None:
                 images.insert(0, _save(score_against_time(plan), stem))
+            images[:0] = [_save(each, stem) for each in score_against_trials(benchmark, colours)]
             hidden = len(benchmark.scored) - len(own)
             sections.append(
                 {"benchmark": benchmark, "images": images, "shown": len(own), "hidden": hidden}
@@ -48,8 +51,9 @@ def write_page(
 
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    tables = [table, plan and auto.leaderboard(plan), settings_table(benchmarks)]
     html = page.render(
-        tables=[table] if plan is None else [table, auto.leaderboard(plan)],
+        tables=[each for each in tables if each],
         best_command=plan and auto.best_command(plan),
         benchmarks=benchmarks,
         sections=sections,

@@ -170,7 +170,7 @@ def test_an_error_is_recognised_by_its_wording(overrides, message, compose):
     write("own/experiment/headless.yaml", "defaults:\n  - override /model: gat")
     write("own/model/broken.yaml", "name: [")
     with pytest.raises(GnnrunError) as caught:
-        compose(overrides)
+        compose(*overrides.split())
     assert message in str(caught.value), f"Hydra now says: {caught.value.__cause__}"
 
 

@@ -1,6 +1,7 @@
 """The settings of the next trials, from Optuna's tree-structured Parzen estimator."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,13 +12,15 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
+from optuna.exceptions import ExperimentalWarning
+from optuna.samplers import QMCSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from gnnrun.compose.spaces import Dimension, Interval
 from gnnrun.results.identity import typed_settings
 from gnnrun.studies.tuning.pruning import Trial
 
-RANDOM_TRIALS = 8  # Before the estimator has enough to go by.
+SPREAD_TRIALS = 8  # So many cover the space evenly, before the estimator has enough to go by.
 
 
 def draw(
@@ -25,13 +28,17 @@ def draw(
 ) -> list[dict[str, str]]:
     """The result depends on the arguments alone, so a search needs no stored sampler."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    own_seed = int(np.random.default_rng([seed, len(earlier)]).integers(2**32))
-    sampler = optuna.samplers.TPESampler(
-        seed=own_seed, n_startup_trials=RANDOM_TRIALS, multivariate=True, constant_liar=True
-    )
-    study = optuna.create_study(direction="maximize", sampler=sampler)
     distributions = {key: _distribution(dimension) for key, dimension in dimensions.items()}
-    study.add_trials(_as_told(trial, distributions) for trial in earlier)
+    if len(earlier) < SPREAD_TRIALS:
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            study = optuna.create_study(sampler=QMCSampler(scramble=True, seed=seed))
+        for _ in range(1 + len(earlier)):  # The Sobol sequence starts at the second question.
+            study.ask(distributions)
+    else:
+        own_seed = int(np.random.default_rng([seed, len(earlier)]).integers(2**32))
+        sampler = TPESampler(seed=own_seed, n_startup_trials=1, multivariate=True)
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        study.add_trials(_as_told(trial, distributions) for trial in earlier)
     asked = [study.ask(distributions).params for _ in range(count)]
     return [{key: str(params[key]) for key in dimensions} for params in asked]
 

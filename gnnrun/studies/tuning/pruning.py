@@ -15,7 +15,7 @@ from gnnrun.training.terms import Hurdles
 CHECKS = (0.05, 0.1, 0.2, 0.4)  # When a trial is checked, as shares of its epochs.
 EARLIEST_CHECK = 5  # In epochs.
 FIRST_RUN = 10**9  # Stands for the end of the first run, among the epochs of the checks.
-SHARE_KEPT = 0.4  # Of the trials that reach a check.
+SHARE_KEPT = 1 / 3  # Of the trials that reach a check.
 FEWEST_COMPARED = 2
 
 

@@ -12,7 +12,7 @@ from gnnrun.results import folders
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.model_code import keep_code
 from gnnrun.results.records import FORMAT, Job, Result, Sweep, TuneCell, TunePlan, Tuning
-from gnnrun.results.reopening import config_of
+from gnnrun.results.reopening import config_of, reopen
 from gnnrun.studies.tuning.trials import Order, PrunedSearch, give_seeds, run_batch, trainer_for
 
 BATCH = 4  # The trials of one cell that run at a time. Changing it changes what a search draws.
@@ -92,7 +92,9 @@ def _store_winner(planned: Job, folder: Path, trials_folder: Path) -> Job:
             stored.tuning = planned.tuning
             stored.overrides = planned.overrides
             stored.config |= {key: planned.config[key] for key in ("runs",) if planned.config}
-            return give_seeds(folder, stored, planned.seeds)
+            give_seeds(folder, stored, planned.seeds)
+            reopen(stored, folder, trusted=True)  # The command has checked its classes.
+            return stored
         aside = folders.claim(trials_folder / "former-winner", numbered=True)
         aside.rmdir()
         folder.rename(aside)

@@ -153,34 +153,45 @@ def run_batch(searches: Mapping[Path, PrunedSearch], batch: int, total: int, tra
     for folder, search in searches.items():
         terms = Terms(is_tested=False, hurdles=search.hurdles())
         for path, job in search.next_jobs(folder, batch, total).items():
+            if len(job.seeds) > 1 and not folders.SeedFolder(path, job.seeds[0]).read_run():
+                give_seeds(path, job, job.seeds[:1])
             label = f"trial {path.name}, {search.base.model} on {search.base.dataset}"
             orders[path] = Order(job, label, terms)
-    # A trial that has been given its other runs finishes them below, where there are no hurdles.
+    # A stored trial may have earned its other runs already. Those face no hurdles.
     results = train({path: order for path, order in orders.items() if len(order.job.seeds) <= 1})
 
-    promoted: dict[Path, Trial] = {}
+    promising: dict[Path, Trial] = {}
     for path, order in orders.items():
         search = searches[path.parent]
-        trial = search.record(results.get(path) or folders.read_result(path), order.terms.hurdles)
-        is_promising = trial.result.runs and not trial.is_pruned
-        if len(order.job.seeds) > 1 or (is_promising and search.runs > 1):
-            promoted[path] = trial
-            first = order.job.seeds[0]
-            job = give_seeds(path, folders.read_job(path), list(range(first, first + search.runs)))
+        result = results.get(path) or folders.assemble_result(path, order.job, [])
+        trial = search.record(result, order.terms.hurdles)
+        if result.runs and not trial.is_pruned and search.runs > 1:
+            promising[path] = trial
+            seeds = [result.seeds[0] + run for run in range(search.runs)]
+            job = folders.read_job(path)
+            if job.seeds != seeds:
+                give_seeds(path, job, seeds)
+            reopen(job, path, trusted=True)
             orders[path] = Order(job, order.label, Terms(is_tested=False))
-    for path, result in train({path: orders[path] for path in promoted}).items():
-        promoted[path].result = result
+    for path, result in train({path: orders[path] for path in promising}).items():
+        promising[path].result = result
 
 
-def give_seeds(folder: Path, job: Job, seeds: list[int]) -> Job:
-    """Store the job with these seeds, keeping the runs that it has."""
+def give_seeds(folder: Path, job: Job, seeds: list[int]) -> None:
+    """Store the job with these seeds, keeping the runs that it has. If this is cut short, the job
+    has its old seeds."""
     job.seeds = seeds
-    if (folder / folders.RESULT).exists():
-        known = folders.read_result(folder).runs
-        folders.write_result(folders.assemble_result(folder, job, [], known))
+    if stored := _stored_result(folder):
+        folders.write_result(folders.assemble_result(folder, job, [], stored.runs))
     folders.write_job(folder, job)
-    return job
+
+
+def _stored_result(folder: Path) -> Result | None:
+    with contextlib.suppress(folders.Damaged):
+        return folders.read_result(folder) if (folder / folders.RESULT).exists() else None
+    return None
 
 
 def _is_complete(folder: Path) -> bool:
-    return (folder / folders.RESULT).exists() and folders.read_result(folder).complete
+    stored = _stored_result(folder)
+    return stored is not None and stored.complete
