@@ -69,6 +69,8 @@ def model_space(catalog: Catalog, composed: Composed) -> Space:
     if fanouts is not None:
         depths = None if isinstance(fanouts, list) else SAMPLED_DEPTHS  # A list fixes the depth.
         space |= {key: depths for key in ("model.layers", "model.steps") if space.get(key)}
+    if composed.choices["experiment"]:
+        space["trainer.epochs"] = None  # A recipe's are part of its protocol.
     space |= composed.space
     kept = {key: value for key, value in space.items() if key not in composed.typed}
     return {key: _as_text(key, value) for key, value in kept.items() if value is not None}
@@ -114,8 +116,10 @@ def dimensions_of(composer: Composer, words: Sequence[str]) -> dict[str, Dimensi
 def _dimension(override: Override) -> Dimension:
     sweep = override.value()
     if isinstance(sweep, IntervalSweep):
+        assert sweep.start is not None and sweep.end is not None
         found = Interval(sweep.start, sweep.end, is_log="log" in sweep.tags)
     elif isinstance(sweep, RangeSweep):
+        assert sweep.start is not None and sweep.stop is not None
         steps = math.floor((sweep.stop - sweep.start) / sweep.step + 1e-9) if sweep.step else 0
         last = round(sweep.start + steps * sweep.step, 12)
         found = Interval(sweep.start, last, sweep.step)

@@ -216,4 +216,4 @@ def test_later_trials_close_in_on_the_best_settings(metric, sign):
             job = {"format": 2, "model": "", "dataset": "", "config_dirs": [], "seeds": []}
             job |= {"overrides": [f"x={value}"], "metric": metric, "tested_with_val_labels": False}
             trials.append(Trial(Result(**job, summary=summary, per_class=[], runs=[], failures=[])))
-    assert np.median(distances[-12:]) < 0.1 < np.median(distances[:8])
+    assert np.median(distances[-12:]) < np.median(distances[:8]) / 2

@@ -83,8 +83,6 @@ def _plan_cell(composer: Composer, words: list[str], typed: Space, runner: Runne
     if config.model.trains and base.metric == "acc" and is_by_loss and not is_chosen:
         # A deep network's loss rises long before its accuracy stops rising.
         space.setdefault("stopping.monitor", "val_acc")
-    if composed.choices["experiment"]:
-        space.pop("trainer.epochs", None)  # A recipe's is part of its protocol.
     return cell_with_space(composer, words, space | typed, runner)
 
 
