@@ -30,7 +30,8 @@ Commands
   gnnrun reproduce NAME [runs=N] [dataset=D]   a paper's table beside the published one
   gnnrun resume DIR                      finish a run, sweep or table
   gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results;
-                                         metric=NAME shows another score
+                                         also metric=NAME, table=ablation, show=parameters,time,
+                                         "rows=mlp: MLP, gcn: GCN", datasets=, caption=, label=
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
                                          new_nodes=FILE new_edges=FILE to add to the graph
 

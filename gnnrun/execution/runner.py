@@ -95,7 +95,7 @@ class Runner:
         # Grouped by dataset, so that each process loads a graph once.
         ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))
         for folder in self.display.counting(ordered, "Preparing"):
-            state = _OpenJob(jobs[folder], _stored_result(folder))
+            state = _OpenJob(jobs[folder], folders.read_intact_result(folder))
             states[folder] = state
             own = []
             try:
@@ -220,15 +220,6 @@ def _siblings(folder: Path) -> Iterator[Path]:
     """The folders of the jobs in the same sweep."""
     if (folder.parent / folders.SWEEP).exists():
         yield from (path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}"))
-
-
-def _stored_result(folder: Path) -> Result | None:
-    if not (folder / folders.RESULT).exists():
-        return None
-    try:
-        return folders.read_result(folder)
-    except folders.Damaged:
-        return None
 
 
 def _labels(jobs: Mapping[Path, Job], prefix: str) -> dict[Path, str]:

@@ -18,19 +18,22 @@ class Destination:
     is_default: bool  # A default folder that exists already gets a number.
 
 
+def job_folder(sweep: Path, name: str) -> Path:
+    if not (sweep / name).resolve().is_relative_to(sweep.resolve()):
+        raise GnnrunError(f"The job folder {name} lies outside {sweep}. Check hydra.sweep.subdir.")
+    return sweep / name
+
+
 def stored_jobs(folder: Path, planned: Mapping[str, Job], display: Display) -> dict[Path, Job]:
     """Each job's own record, which is written from the plan if it is missing or damaged."""
     jobs = {}
     for name, job in display.counting(planned.items(), "Recording"):
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise GnnrunError(
-                f"The job folder {name} lies outside {folder}. Check hydra.sweep.subdir."
-            )
+        path = job_folder(folder, name)
         try:
-            jobs[folder / name] = folders.read_job(folder / name)
+            jobs[path] = folders.read_job(path)
         except (FileNotFoundError, folders.Damaged):
-            folders.write_job(folder / name, job)
-            jobs[folder / name] = job
+            folders.write_job(path, job)
+            jobs[path] = job
     return jobs
 
 

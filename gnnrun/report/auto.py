@@ -28,7 +28,7 @@ def findings(result: Result, plan: AutoPlan, metric: str) -> list[str]:
         f"{plan.spent:.0f} s. All choices were made on validation, so its validation score is a "
         "little high. Only it was tested."
     )
-    return [*filter(None, sentences), *plan.notes]
+    return list(filter(None, sentences))
 
 
 def leaderboard(plan: AutoPlan) -> Table:

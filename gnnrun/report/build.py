@@ -8,8 +8,11 @@ from rich.console import Console
 from gnnrun.outputs import write_beside
 from gnnrun.report import auto, formats
 from gnnrun.report.console import say
-from gnnrun.report.entries import arrange
+from gnnrun.report.entries import arrange, has_drawn_values
+from gnnrun.report.latex import as_latex
+from gnnrun.report.layout import Layout, apply_layout
 from gnnrun.report.tables import build_table
+from gnnrun.report.wording import slug
 from gnnrun.results.folders import AUTO, read_auto
 from gnnrun.results.records import Result
 
@@ -17,16 +20,21 @@ FILES = ("table.md", "table.csv", "table.tex", "report.html")
 
 
 def publish(
-    results: Sequence[Result], folder: Path, console: Console, metric: str | None = None
+    results: Sequence[Result], folder: Path, console: Console, layout: Layout | None = None
 ) -> None:
-    benchmarks = arrange(results, metric)
-    table = build_table(benchmarks)
+    layout = layout or Layout()
+    benchmarks = arrange(results, layout.metric, layout.kind)
+    apply_layout(benchmarks, layout)
+    table = build_table(benchmarks, layout.extras)
+    table.title = layout.caption or table.title
+    table.label = layout.label or f"tab:{slug(folder.resolve().name) or 'results'}"
     home = Path(results[0].folder)
     is_auto = len(results) == 1 and results[0].runs and (home / AUTO).exists()
     plan = read_auto(home) if is_auto else None
     if plan is not None:
         formats.print_table(console, auto.leaderboard(plan))
         table.notes = auto.findings(results[0], plan, benchmarks[0].metric)
+        table.advice = plan.notes
     formats.print_table(console, table)
     if plan is not None:
         say(console, f"To train the best single model: {auto.best_command(plan)}")
@@ -35,11 +43,14 @@ def publish(
         for entry in benchmark.entries:
             if benchmark.is_ranking and entry.rank == 1:
                 say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
+    is_search = any(map(has_drawn_values, results))
+    if benchmarks[0].is_ranking and layout.kind is None and not is_search:
+        say(console, "If this is an ablation, see: gnnrun report DIR table=ablation", "dim")
 
     table_files = [
         write_beside(folder / "table.md", formats.as_markdown(table)),
         write_beside(folder / "table.csv", formats.as_csv(benchmarks)),
-        write_beside(folder / "table.tex", formats.as_latex(table)),
+        write_beside(folder / "table.tex", as_latex(table)),
     ]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 

@@ -15,7 +15,7 @@ import msgspec
 
 from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.errors import GnnrunError
-from gnnrun.report import naming
+from gnnrun.report import naming, variants
 from gnnrun.report.wording import command, setting_text, short_number
 from gnnrun.results import identity
 from gnnrun.results.folders import SeedFolder
@@ -23,6 +23,7 @@ from gnnrun.results.records import ClassScore, Result, Run, Stat
 from gnnrun.results.statistics import summarise
 
 T = TypeVar("T")
+UNSET = "–"
 
 
 @dataclass(eq=False)
@@ -32,9 +33,13 @@ class Entry:
     results: list[Result]
     name: str
     settings: dict[str, str]  # The settings that set it apart from the others.
+    title: str = ""  # The user's name for the row.
+    place: float = math.inf  # Where the user wants it.
     rank: int | None = None
     is_best: bool = False  # Not significantly worse than the best.
-    p_value: float | None = None
+    reference: "Entry | None" = None  # For a variant, the entry that it is measured against.
+    difference: float | None = None  # In test score, from the reference.
+    p_value: float | None = None  # Against the reference if there is one, or else the best.
 
     @property
     def first(self) -> Result:
@@ -42,7 +47,8 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return " ".join([self.name, *(f"{key}={value}" for key, value in self.settings.items())])
+        settings = (f"{key}={value}" for key, value in self.settings.items())
+        return self.title or " ".join([self.name, *settings])
 
     def value_of(self, key: str) -> str:
         """The setting as the command gave it or, if the command did not, as the config has it."""
@@ -53,7 +59,7 @@ class Entry:
         settings = identity.method_settings(self.first)
         if key in settings:
             return setting_text(settings[key])
-        return setting_text(settings.get(f"{key}.name", "–"))
+        return setting_text(settings.get(f"{key}.name", UNSET))
 
     @cached_property
     def seeds(self) -> dict[SeedFolder, Run]:
@@ -113,10 +119,19 @@ class Entry:
 class Benchmark:
     """The entries on one dataset and split."""
 
-    label: str
+    name: str
     entries: list[Entry]
-    is_ranking: bool  # Whether a model appears with several settings, as in a search or a grid.
+    kind: str  # Of the whole table: comparison, ablation, ranking or paper.
     asked_metric: str | None = None
+    title: str = ""  # The user's name for it.
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @property
+    def is_ranking(self) -> bool:
+        return self.kind == "ranking"
 
     @property
     def scored(self) -> list[Entry]:
@@ -142,19 +157,31 @@ class Benchmark:
         return all(getattr(run, f"test_{metric}") is not None for run in runs)
 
 
-def arrange(results: Sequence[Result], metric: str | None = None) -> list[Benchmark]:
+def arrange(
+    results: Sequence[Result], metric: str | None = None, kind: str | None = None
+) -> list[Benchmark]:
+    """`kind` is that of the table. By default the results decide."""
     results = _with_code(results)
     name_of = naming.RowNames(results)
     row_keys = naming.varying_keys(results, lambda key: not identity.defines_benchmark(key))
-    benchmarks = []
+    columns: list[tuple[str, list[Result]]] = []
     for on_dataset in group(results, lambda result: result.dataset).values():
         column_keys = naming.varying_keys(on_dataset, identity.defines_benchmark)
         groups = _by_benchmark(on_dataset, column_keys)
         labels = naming.column_names([own[0] for own in groups], column_keys)
-        for label, own in zip(labels, groups, strict=True):
-            is_ranking = _has_several_settings(own, name_of)
+        columns += zip(labels, groups, strict=True)
+    by_model = [list(group(own, name_of.without_code).values()) for _, own in columns]
+    kind = kind or variants.kind_of_table(by_model)
+    benchmarks = []
+    for (label, own), models in zip(columns, by_model, strict=True):
+        if kind in ("comparison", "ablation"):
+            in_order = [result for jobs in models for result in _main_first(jobs)]
+            entries = _entries(_by_experiment(in_order, is_ranking=False), name_of, row_keys)
+            _choose_references(entries, is_ablation=kind == "ablation")
+        else:
+            is_ranking = any(map(variants.has_several_settings, models))
             entries = _entries(_by_experiment(own, is_ranking), name_of, row_keys)
-            benchmarks.append(Benchmark(label, entries, is_ranking, metric))
+        benchmarks.append(Benchmark(label, entries, kind, metric))
     for benchmark in benchmarks:
         if metric is not None and not (metric in METRICS and benchmark.has(metric)):
             stored = ", ".join(filter(benchmark.has, TASK_METRICS[benchmark.task]))
@@ -204,12 +231,29 @@ def _by_benchmark(results: Sequence[Result], keys: Sequence[str]) -> list[list[R
     return list(groups.values())
 
 
-def _has_several_settings(results: Sequence[Result], name_of: naming.RowNames) -> bool:
-    for own in group(results, name_of.without_code).values():
-        first = identity.method_settings(own[0])
-        if any(identity.method_settings(result) != first for result in own):
-            return True
-    return False
+def _main_first(jobs: Sequence[Result]) -> list[Result]:
+    main = variants.main_job(jobs)
+    return sorted(jobs, key=lambda result: result is not main)
+
+
+def _choose_references(entries: Sequence[Entry], is_ablation: bool) -> None:
+    """A model's further entries are variants of its first. An ablation in which each model has one
+    entry, as when every variant has a config file, is measured against its first row."""
+    for first, *others in group(entries, lambda entry: entry.name).values():
+        for variant in others:
+            variant.reference = first
+            variant.settings = {
+                key: value
+                for key, value in variant.settings.items()
+                if key in first.settings or not _agree_on(key, variant, first)
+            }
+    if is_ablation and not any(entry.reference for entry in entries):
+        for entry in entries[1:]:
+            entry.reference = entries[0]
+
+
+def _agree_on(key: str, first: Entry, second: Entry) -> bool:
+    return first.resolved(key) == second.resolved(key) != UNSET
 
 
 def _entries(
@@ -251,8 +295,8 @@ def _with_rounded_reruns(experiments: Sequence[list[Result]]) -> list[list[Resul
     unless several trials round to those values. Where both ran a seed, the rerun's counts."""
     joined = []
     for alike in group(experiments, lambda same: _method(same[0], rounded=True)).values():
-        trials = [same for same in alike if _has_drawn_values(same[0])]
-        reruns = [same for same in alike if not _has_drawn_values(same[0])]
+        trials = [same for same in alike if has_drawn_values(same[0])]
+        reruns = [same for same in alike if not has_drawn_values(same[0])]
         if len(trials) == len(reruns) == 1:
             joined.append(reruns[0] + trials[0])
         else:
@@ -260,7 +304,7 @@ def _with_rounded_reruns(experiments: Sequence[list[Result]]) -> list[list[Resul
     return joined
 
 
-def _has_drawn_values(result: Result) -> bool:
+def has_drawn_values(result: Result) -> bool:
     return any(short_number(text) != text for text in identity.typed_settings(result).values())
 
 

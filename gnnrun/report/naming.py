@@ -10,6 +10,7 @@ from gnnrun.results.records import Result
 
 # A row's or column's name stands for these, so they are not listed again beside it.
 NAMING_KEYS = ("model", "model._target_", "experiment", "dataset", "dataset.name")
+BOOLEANS = {"True": "true", "False": "false"}  # Hydra capitalises those that it sweeps over.
 
 
 class RowNames:
@@ -53,8 +54,8 @@ def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[st
     """A name for each benchmark on one dataset, given one result from each."""
     resolved = differing([identity.benchmark_settings(first) for first in firsts])
     details = [
-        [first.data.split if first.data else "" for first in firsts],
         [_listed(typed_values(first, typed_keys)) for first in firsts],
+        [first.data.split if first.data else "" for first in firsts],
         [_listed(settings) for settings in resolved],
         [f"data {first.data.fingerprint[:6]}" if first.data else "" for first in firsts],
         [first.folder for first in firsts],
@@ -70,7 +71,7 @@ def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[st
 
 def varying_keys(results: Sequence[Result], wanted: Callable[[str], bool]) -> list[str]:
     """The wanted keys that affect numbers, and that the jobs' commands do not all set alike."""
-    typed = [identity.typed_settings(result) for result in results]
+    typed = [typed_values(result, list(identity.typed_settings(result))) for result in results]
     keys = dict.fromkeys(key for each in typed for key in each if key not in NAMING_KEYS)
     deciding = [key for key in keys if identity.affects_numbers(key) and wanted(key)]
     return [key for key in deciding if len({each.get(key) for each in typed}) > 1]
@@ -78,7 +79,7 @@ def varying_keys(results: Sequence[Result], wanted: Callable[[str], bool]) -> li
 
 def typed_values(result: Result, keys: Sequence[str]) -> dict[str, str]:
     typed = identity.typed_settings(result)
-    return {key: typed[key] for key in keys if key in typed}
+    return {key: BOOLEANS.get(typed[key], typed[key]) for key in keys if key in typed}
 
 
 def differing(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
@@ -100,5 +101,6 @@ def _short_name(result: Result) -> str:
 
 
 def _listed(settings: Mapping[str, str]) -> str:
-    """The settings as KEY=VALUE, except `split`, which a column's name gives in words."""
-    return " ".join(f"{key}={value}" for key, value in settings.items() if key != "split")
+    """The settings as KEY=VALUE, except those of the split, which a name gives in words."""
+    listed = (key for key in settings if key.partition(".")[0] != "split" or key == "split.seed")
+    return " ".join(f"{key}={settings[key]}" for key in listed)

@@ -1,8 +1,9 @@
 """What a reader must know beside a table: the meaning of ±, of bold, and any caveats."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from gnnrun.report.entries import Benchmark, Entry, group
+from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.naming import edited_classes
 from gnnrun.report.wording import BASELINES, VAL_LABELS_NOTE, score_text
 from gnnrun.results.records import Result
@@ -17,25 +18,29 @@ def spread_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
     scored = [entry for benchmark in benchmarks for entry in benchmark.scored]
     if not scored:
         return []
-    return [_spread_note(scored), _split_note(scored)]
+    return [_spread_note(scored), _split_note(benchmarks)]
 
 
 def _spread_note(scored: Sequence[Entry]) -> str:
     kinds = {what_varies(entry.runs) for entry in scored if len(entry.runs) > 1}
     if not kinds:
-        return "One run each. Add runs=10 for a mean, its spread and significance tests."
+        return "One run each."
     over = kinds.pop() if len(kinds) == 1 else "seeds, and over splits where those vary"
     counts = {len(entry.runs) for entry in scored}
     size = f", n = {counts.pop()}" if len(counts) == 1 else ""
     return f"Mean ± sample standard deviation over {over}{size}."
 
 
-def _split_note(scored: Sequence[Entry]) -> str:
-    by_split = group(scored, lambda entry: entry.first.data.split if entry.first.data else "")
-    phrases = []
-    for split, entries in by_split.items():
-        datasets = dict.fromkeys(entry.first.dataset for entry in entries)
-        phrases.append(f"{split} ({', '.join(datasets)})")
+def _split_note(benchmarks: Sequence[Benchmark]) -> str:
+    names = defaultdict(list)
+    for benchmark in benchmarks:
+        for entry in benchmark.scored[:1]:
+            split = entry.first.data.split if entry.first.data else ""
+            # A column's name may already end in its split.
+            names[split].append(benchmark.label.removesuffix(f", {split}"))
+    if len(names) == 1:
+        return f"Split: {next(iter(names))}."
+    phrases = (f"{split} ({', '.join(dict.fromkeys(own))})" for split, own in names.items())
     return f"Split: {'; '.join(phrases)}."
 
 
@@ -71,6 +76,41 @@ def significance_notes(benchmarks: Sequence[Benchmark], best: str) -> list[str]:
     return notes
 
 
+def variant_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
+    pairs = [(entry, entry.reference) for entry in entries if entry.reference]
+    if not pairs:
+        return []
+    references = list(dict.fromkeys(reference.label for _, reference in pairs))
+    against = "; ".join(references)
+    if len(references) > 1:
+        against = f"the same model's main row ({against})"
+    note = f"Δ: the difference from {against}"
+    if any(len(entry.runs) != len(reference.runs) for entry, reference in pairs):
+        note += ", over the seeds that both ran where there are any"
+    notes = [f"{note}."]
+    if any(entry.p_value is not None for entry, _ in pairs):
+        notes.append(f"* Significant ({TEST_NOTE}).")
+    if any(entry.is_best for entry in entries):
+        notes.append("Rows with a Δ do not compete for bold.")
+    return notes
+
+
+def advice(benchmarks: Sequence[Benchmark]) -> list[str]:
+    """What the person who ran the jobs should know, and a paper's reader need not."""
+    entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
+    lines = []
+    if max(len(entry.runs) for entry in entries) == 1:
+        lines.append("Add runs=10 for a mean, its spread and significance tests.")
+    if any(len(entry.results) > 1 for entry in entries):
+        lines.append("Jobs with the same settings, data and split are pooled, each seed once.")
+    if edited_classes([result for entry in entries for result in entry.results]):
+        lines.append("A run's folder has a copy of its code.")
+    if any(entry.problem == "not run" for entry in entries):
+        lines.append("Not run: the dataset's files are missing and could not be downloaded.")
+    return lines
+
+
 def caveats(entries: Sequence[Entry]) -> list[str]:
     results = [result for entry in entries for result in entry.results]
     notes = []
@@ -78,19 +118,15 @@ def caveats(entries: Sequence[Entry]) -> list[str]:
         notes.append(f"† {', '.join(shown)}: {VAL_LABELS_NOTE.lower()}")
     if any(result.data and result.data.generated for result in results):
         notes.append("Scores on generated data say nothing about any real dataset.")
-    if any(len(entry.results) > 1 for entry in entries):
-        notes.append("Jobs with the same settings, data and split are pooled, each seed once.")
     if any(entry.has_rounded_rerun for entry in entries):
         notes.append("A trial is pooled with a rerun of its values as they are rounded here.")
     if edited := edited_classes(results):
         notes.append(
             f"These runs record different code for {', '.join(edited)}, so each version is shown "
-            "apart. A run's folder has a copy of its code."
+            "apart."
         )
     if mixed := _mixed_versions(results):
         notes.append(f"These runs used different versions of {' and of '.join(mixed)}.")
-    if any(entry.problem == "not run" for entry in entries):
-        notes.append("Not run: the dataset's files are missing and could not be downloaded.")
     return notes
 
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from gnnrun.report.entries import Benchmark
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.figures.progress import score_against_time
 from gnnrun.report.tables import Table
+from gnnrun.report.wording import slug
 from gnnrun.results.records import AutoPlan
 
 MOST_DRAWN_BENCHMARKS = 8
@@ -37,7 +37,7 @@ def write_page(
             own = [entry.label for entry in figures.featured(benchmark)]
             order = labels if len(labels) <= len(COLOURS) else own
             colours = dict(zip(order, COLOURS, strict=False))
-            stem = folder / "figures" / f"{number}-{_slug(benchmark.label)}"
+            stem = folder / "figures" / f"{number}-{slug(benchmark.label)}"
             images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
             if plan is not None:
                 images.insert(0, _save(score_against_time(plan), stem))
@@ -65,9 +65,5 @@ def _save(drawing: Drawing, stem: Path) -> dict[str, str]:
         drawing.figure.savefig(buffer, format=kind, metadata=metadata)
         drawing.figure.set_layout_engine(None)  # Laying it out is the slow part, and is now done.
         content[kind] = buffer.getvalue()
-        write_beside(stem.with_name(f"{stem.name}-{_slug(drawing.name)}.{kind}"), content[kind])
+        write_beside(stem.with_name(f"{stem.name}-{slug(drawing.name)}.{kind}"), content[kind])
     return {"caption": drawing.caption, "svg": base64.b64encode(content["svg"]).decode()}
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40]

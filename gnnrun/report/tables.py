@@ -1,13 +1,22 @@
-"""The one table that a set of results calls for: a comparison, a ranking, or a paper's."""
+"""The one table of a report: a comparison, an ablation, a ranking, or a paper's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gnnrun.config.metrics import METRICS, as_gain
+from gnnrun.config.metrics import METRICS
 from gnnrun.report.differences import differences
 from gnnrun.report.entries import Benchmark, Entry, by_rank, group
-from gnnrun.report.notes import baseline_notes, caveats, significance_notes, spread_notes
+from gnnrun.report.extras import HEADERS, extra_notes, extra_text
+from gnnrun.report.notes import (
+    advice,
+    baseline_notes,
+    caveats,
+    significance_notes,
+    spread_notes,
+    variant_notes,
+)
+from gnnrun.report.significance import measure_variants, rank_entries
 from gnnrun.report.wording import mean_and_spread, short_number, with_unit
 from gnnrun.results import comparison
 from gnnrun.results.records import Published
@@ -25,25 +34,27 @@ class Table:
     text_columns: int  # The rest hold numbers.
     rows: list[list[Text]]
     notes: list[str]
+    advice: list[str] = field(default_factory=list)  # Notes that a paper's caption leaves out.
+    # A line above the headers: each name, with the number of columns under it.
+    groups: list[tuple[str, int]] = field(default_factory=list)
+    label: str = "tab:results"  # For LaTeX.
 
 
-def build_table(benchmarks: Sequence[Benchmark]) -> Table:
-    """Also ranks the entries and tests them against the best."""
+def build_table(benchmarks: Sequence[Benchmark], extras: Sequence[str] = ()) -> Table:
+    """Also ranks the entries and tests them against the best, or against their references."""
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
-    if all(entry.first.cell for entry in entries):
-        table = _paper_table(benchmarks)
-    elif any(benchmark.is_ranking for benchmark in benchmarks):
-        table = _ranking(benchmarks)
-    else:
-        table = _comparison(benchmarks)
+    builders = {"paper": _paper_table, "ranking": _ranking}
+    table = builders.get(benchmarks[0].kind, _comparison)(benchmarks, extras)
     unlike = [note for benchmark in benchmarks for note in differences(benchmark)]
     table.notes = [
         *spread_notes(benchmarks),
         *table.notes,
+        *extra_notes(benchmarks, extras),
         *baseline_notes(benchmarks),
         *unlike,
         *caveats(entries),
     ]
+    table.advice = advice(benchmarks)
     return table
 
 
@@ -62,39 +73,78 @@ def judge(entry: Entry, metric: str) -> tuple[float | None, str]:
     return gap, entry.problem or comparison.verdict(entry.runs, score, cell.published)
 
 
-def _comparison(benchmarks: Sequence[Benchmark]) -> Table:
-    for benchmark in benchmarks:
-        _rank(benchmark, f"test_{benchmark.metric}")
+def _comparison(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Table:
+    """Test scores, with a group of columns for each benchmark. An ablation has no best row."""
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     show_n = len({len(entry.runs) for entry in entries if not entry.problem}) > 1
-    labels = dict.fromkeys(entry.label for entry in entries)
+    labels = _row_order(entries)
     rows = [[Text(label)] for label in labels]
+    headers, groups = ["model"], [("", 1)]
     for benchmark in benchmarks:
-        score = f"test_{benchmark.metric}"
-        column = {
-            entry.label: _score(entry, score, show_n, bold=entry.is_best)
-            for entry in benchmark.entries
-        }
+        metric = benchmark.metric
+        if benchmark.kind != "ablation":
+            rank_entries(benchmark, f"test_{metric}")
+        measure_variants(benchmark)
+        columns = [*_variant_columns(benchmark), *extras]
+        headers += [METRICS[metric].title, *(HEADERS[column] for column in columns)]
+        groups.append((benchmark.label, 1 + len(columns)))
+        by_label = {entry.label: entry for entry in benchmark.entries}
         for row, label in zip(rows, labels, strict=True):
-            row.append(column.get(label, Text("–")))
-    headers = ["model", *(_heading(benchmark, benchmarks) for benchmark in benchmarks)]
-    notes = significance_notes(benchmarks, "the best in its column")
-    return Table(f"Test {_metric_name(benchmarks)}", headers, 1, rows, notes)
+            if entry := by_label.get(label):
+                row.append(_score(entry, f"test_{metric}", show_n, bold=entry.is_best))
+                row += _extra_cells(entry, benchmark, columns)
+            else:
+                row += [Text("–"), *[Text("")] * len(columns)]
+    if len(headers) == len(groups) and len({each.metric for each in benchmarks}) == 1:
+        headers, groups = ["model", *(each.label for each in benchmarks)], []
+    notes = significance_notes(benchmarks, "the best in its column") + variant_notes(benchmarks)
+    return Table(f"Test {_metric_name(benchmarks)}", headers, 1, rows, notes, groups=groups)
 
 
-def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
+def _row_order(entries: Sequence[Entry]) -> list[str]:
+    """As the user asked, and otherwise with each model's variants below it."""
+    by_model = group(entries, lambda entry: entry.name).values()
+    together = [entry for own in by_model for entry in own]
+    return list(dict.fromkeys(e.label for e in sorted(together, key=lambda entry: entry.place)))
+
+
+def _variant_columns(benchmark: Benchmark) -> list[str]:
+    if not any(entry.reference for entry in benchmark.entries):
+        return []
+    return ["difference", "p"] if benchmark.kind == "ablation" else ["difference"]
+
+
+def _extra_cells(entry: Entry, benchmark: Benchmark, columns: Sequence[str]) -> list[Text]:
+    return [Text(extra_text(column, entry, benchmark.metric)) for column in columns]
+
+
+def _ranking(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Table:
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     keys = list(dict.fromkeys(key for entry in entries for key in entry.settings))
     rows = []
     for benchmark in benchmarks:
-        _rank(benchmark, f"val_{benchmark.metric}")
+        rank_entries(benchmark, f"val_{benchmark.metric}")
         for entry in by_rank(benchmark.entries):
-            names = [str(entry.rank or ""), _heading(benchmark, benchmarks), entry.name]
+            names = [
+                str(entry.rank or ""),
+                _heading(benchmark, benchmarks),
+                entry.title or entry.name,
+            ]
             names += [short_number(entry.value_of(key)) for key in keys]
             val = _score(entry, f"val_{benchmark.metric}", show_n=False, bold=entry.is_best)
             test = mean_and_spread(entry.summary, f"test_{benchmark.metric}")
-            rows.append([*map(Text, names), val, Text(test), Text(str(len(entry.runs)))])
-    headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
+            scores = [val, Text(test), Text(str(len(entry.runs)))]
+            rows.append([*map(Text, names), *scores, *_extra_cells(entry, benchmark, extras)])
+    headers = [
+        "rank",
+        "dataset",
+        "model",
+        *keys,
+        "validation",
+        "test",
+        "n",
+        *(HEADERS[column] for column in extras),
+    ]
     notes = ["Settings are ranked on validation; the test score plays no part."]
     if len({len(entry.runs) for entry in entries if entry.rank}) > 1:
         notes.append("Entries differ in n, and one with few runs may rank high by luck.")
@@ -103,11 +153,15 @@ def _ranking(benchmarks: Sequence[Benchmark]) -> Table:
     return Table(title, headers, 3 + len(keys), rows, notes)
 
 
-def _paper_table(benchmarks: Sequence[Benchmark]) -> Table:
+def _paper_table(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Table:
     placed = [(entry, benchmark) for benchmark in benchmarks for entry in benchmark.entries]
     cells = [entry.first.cell for entry, _ in placed if entry.first.cell]
-    by_row = group(placed, lambda pair: pair[0].name)
-    rows = [_paper_row(entry, benchmark) for pairs in by_row.values() for entry, benchmark in pairs]
+    by_row = group(sorted(placed, key=lambda pair: pair[0].place), lambda pair: pair[0].name)
+    rows = [
+        _paper_row(entry, benchmark) + _extra_cells(entry, benchmark, extras)
+        for pairs in by_row.values()
+        for entry, benchmark in pairs
+    ]
     notes = [comparison.VERDICT_RULE]
     if any(cell.published and cell.published.second_hand for cell in cells):
         notes.append("* Second-hand: not read in the paper itself.")
@@ -115,6 +169,7 @@ def _paper_table(benchmarks: Sequence[Benchmark]) -> Table:
         notes.append(f"These runs depart from the recipes: {' '.join(changes)}.")
     title = "; ".join(dict.fromkeys(cell.title for cell in cells))
     headers = ["model", "dataset", "measured", "n", "published", "gap", "verdict"]
+    headers += [HEADERS[column] for column in extras]
     return Table(f"{title}: test {_metric_name(benchmarks)}", headers, 2, rows, notes)
 
 
@@ -123,8 +178,8 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
     gap, verdict = judge(entry, benchmark.metric)
     has_namesake = sum(other.name == entry.name for other in benchmark.entries) > 1
     return [
-        Text(entry.label if has_namesake else entry.name),
-        Text(benchmark.label.partition(", ")[0]),
+        Text(entry.label if has_namesake else entry.title or entry.name),
+        Text(benchmark.title or _without_split(benchmark)),
         Text(mean_and_spread(entry.summary, f"test_{benchmark.metric}")),
         Text(str(len(entry.runs))),
         Text(_published(entry.first.cell.published)),
@@ -133,25 +188,10 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
     ]
 
 
-def _rank(benchmark: Benchmark, score: str) -> None:
-    """Rank the entries that have the score for every seed. Averaging only the seeds that did not
-    fail would flatter an entry."""
-
-    def is_whole(entry: Entry) -> bool:
-        stat = entry.summary.get(score)
-        return not entry.problem and stat is not None and stat.n == len(entry.runs)
-
-    whole = [entry for entry in benchmark.entries if is_whole(entry)]
-    whole.sort(key=lambda entry: -as_gain(score, entry.summary[score].mean))
-    for rank, entry in enumerate(whole, start=1):
-        entry.rank = rank
-    if len(whole) > 1:
-        best, *others = whole
-        p_values = comparison.tests_against_best(best.runs, [entry.runs for entry in others], score)
-        best.is_best = any(p is not None for p in p_values)
-        for entry, p in zip(others, p_values, strict=True):
-            entry.p_value = p
-            entry.is_best = p is not None and p >= comparison.SIGNIFICANCE
+def _without_split(benchmark: Benchmark) -> str:
+    """A paper's row implies its split."""
+    data = benchmark.entries[0].first.data
+    return benchmark.name.replace(f", {data.split}", "") if data else benchmark.name
 
 
 def _score(entry: Entry, score: str, show_n: bool, bold: bool) -> Text:

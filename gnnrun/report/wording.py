@@ -85,6 +85,11 @@ def short_number(text: str) -> str:
     return f"{float(text):.3g}" if re.fullmatch(r"\d\.\d{7,}(e-\d+)?", text) else text
 
 
+def slug(text: str) -> str:
+    """Text that is safe in a file's name or a LaTeX label."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40]
+
+
 def defuse(text: str) -> str:
     """Put an apostrophe before a CSV cell that a spreadsheet would run as a formula."""
     return f"'{text}" if _is_formula(text) else text

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import stdev
+from statistics import fmean, stdev
 
 import numpy as np
 
@@ -32,6 +32,14 @@ def tests_against_best(
         highest = max(highest, min(1, p * (len(ranked) - rank)))
         adjusted[index] = highest
     return adjusted
+
+
+def difference(runs: Sequence[Run], reference: Sequence[Run], score: str) -> float:
+    """The mean difference over the pairs that the test uses or, without any, over all runs."""
+    own, other = independent_scores(runs, score), independent_scores(reference, score)
+    if shared := [key for key in own if key in other]:
+        return fmean(own[key] - other[key] for key in shared)
+    return fmean(own.values()) - fmean(other.values())
 
 
 def verdict(runs: Sequence[Run], score: str, published: Published) -> str:

@@ -171,6 +171,16 @@ def read_result(folder: Path) -> Result:
     return result
 
 
+def read_intact_result(folder: Path) -> Result | None:
+    """What an earlier command left in result.json, unless that is missing or damaged."""
+    if not (folder / RESULT).exists():
+        return None
+    try:
+        return read_result(folder)
+    except Damaged:
+        return None
+
+
 def read_finished(folder: Path) -> Result:
     """The result of the one job in `folder`, which must have finished a seed."""
     jobs = find_jobs([folder])

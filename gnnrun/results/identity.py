@@ -1,6 +1,7 @@
 """What makes two jobs the same experiment: the settings that affect numbers, data, split and code.
 
-Pooling, the names of rows, the stored command and a paper table's list of changes all ask here.
+Pooling, growing a sweep, the names of rows, the stored command and a paper table's list of changes
+all ask here.
 """
 
 import json
@@ -91,6 +92,11 @@ def benchmark_key(job: Job) -> str:
 def method_key(settings: Mapping[str, Any], code: str) -> str:
     """Equal for jobs that do the same thing with their benchmark."""
     return json.dumps([settings, code], sort_keys=True)
+
+
+def experiment_key(job: Job) -> str:
+    """Equal for jobs whose seeds may be pooled."""
+    return f"{benchmark_key(job)} {method_key(method_settings(job), job.code)}"
 
 
 def code_of(result: Result) -> str:

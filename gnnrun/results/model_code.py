@@ -35,6 +35,12 @@ def keep_code(config: Config, folder: Path) -> str:
     return code.fingerprint
 
 
+def code_fingerprint(config: Config) -> str:
+    """What `keep_code` would return."""
+    code = _code_of(config)
+    return code.fingerprint if code else ""
+
+
 def require_same_code(config: Config, folder: Path) -> None:
     """Refuse edited code, in which the stored weights could load and yet predict differently."""
     code = _code_of(config)

@@ -6,9 +6,13 @@ from gnnrun.compose.composer import Composer
 from gnnrun.compose.plugins import run_plugins
 from gnnrun.execution.precedents import follow_started_jobs
 from gnnrun.execution.runner import Runner, require_device
-from gnnrun.execution.workspace import stored_jobs
+from gnnrun.execution.workspace import Destination, resumed_folder, stored_jobs
+from gnnrun.report.progress import Display
+from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Job, Result, Sweep
 from gnnrun.results.reopening import reopen
+from gnnrun.studies.growth import Growth
+from gnnrun.studies.study import require_valid_job, start
 
 
 class Grid:
@@ -19,7 +23,10 @@ class Grid:
         self.plan = Sweep(format=FORMAT, jobs=jobs)
 
     def run(self, folder: Path, runner: Runner) -> list[Result]:
-        return runner.run(stored_jobs(folder, self.plan.jobs, runner.display))
+        return self.train(folder, stored_jobs(folder, self.plan.jobs, runner.display), runner)
+
+    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> list[Result]:
+        return runner.run(jobs)
 
 
 class LaunchedGrid:
@@ -34,6 +41,28 @@ class LaunchedGrid:
         # Every job is recorded first, so that one that never starts is in the table.
         stored_jobs(folder, self.plan.jobs, runner.display)
         return run_plugins(self.composer, self.overrides, folder, runner)
+
+    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> list[Result]:
+        raise NotImplementedError
+
+
+def start_grid(
+    grid: Grid | LaunchedGrid, destination: Destination, display: Display
+) -> tuple[Path, list[Result]]:
+    """Run a grid in a new folder or, if the named folder holds a grid, train what that lacks."""
+    folder = destination.folder
+    if destination.is_default or not _holds_grid(folder):
+        return start(grid, destination, display)
+    require_valid_job(grid.plan)
+    with resumed_folder(folder, display, isinstance(grid, Grid)), Runner(display) as runner:
+        growth = Growth(folder, grid.plan.jobs, display)
+        if jobs := growth.record():
+            grid.train(folder, jobs, runner)
+        return folder, [folders.read_result(folder / name) for name in growth.plan.jobs]
+
+
+def _holds_grid(folder: Path) -> bool:
+    return (folder / folders.SWEEP).exists() and folders.read_sweep(folder).search is None
 
 
 def resume_grid(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> list[Result]:

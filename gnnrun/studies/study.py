@@ -21,9 +21,14 @@ class Study(Protocol):
 
 def start(study: Study, destination: Destination, display: Display) -> tuple[Path, list[Result]]:
     """Run a study in a new folder. Its plan is written first, so it can always be resumed."""
-    jobs = list(study.plan.jobs.values())
-    if jobs and all(job.invalid is not None for job in jobs):
-        raise GnnrunError(jobs[0].invalid)
+    require_valid_job(study.plan)
     with new_folder(destination, display) as folder, Runner(display) as runner:
         folders.write_record(folder / folders.SWEEP, study.plan)
         return folder, study.run(folder, runner)
+
+
+def require_valid_job(plan: Sweep) -> None:
+    """A mistake that all jobs share is reported once, before anything is written."""
+    jobs = list(plan.jobs.values())
+    if jobs and all(job.invalid is not None for job in jobs):
+        raise GnnrunError(jobs[0].invalid)

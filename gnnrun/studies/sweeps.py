@@ -7,13 +7,13 @@ from gnnrun.compose.planning import plan_grid
 from gnnrun.compose.plugins import PluginChoice
 from gnnrun.compose.spaces import configured_params
 from gnnrun.execution.runner import Runner, require_device
-from gnnrun.execution.workspace import resumed_folder
+from gnnrun.execution.workspace import Destination, resumed_folder
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import Result
-from gnnrun.studies.grid import Grid, LaunchedGrid, resume_grid
+from gnnrun.studies.grid import Grid, LaunchedGrid, resume_grid, start_grid
 from gnnrun.studies.search import Search, resume_search
-from gnnrun.studies.study import Study
+from gnnrun.studies.study import Study, start
 
 
 def plan_sweep(composer: Composer, overrides: list[str], display: Display) -> Study:
@@ -26,6 +26,14 @@ def plan_sweep(composer: Composer, overrides: list[str], display: Display) -> St
     if choice.runs_on_this_machine:
         require_device(jobs)
     return LaunchedGrid(jobs, composer, overrides)
+
+
+def start_sweep(
+    study: Study, destination: Destination, display: Display
+) -> tuple[Path, list[Result]]:
+    if isinstance(study, Grid | LaunchedGrid):
+        return start_grid(study, destination, display)
+    return start(study, destination, display)
 
 
 def resume_sweep(folder: Path, trusted: bool, runner: Runner) -> list[Result]:

@@ -8,11 +8,13 @@ from gnnrun.errors import GnnrunError
 from gnnrun.outputs import is_replaceable
 from gnnrun.report.build import FILES, publish
 from gnnrun.report.console import open_console
+from gnnrun.report.layout import KEYS, parse_layout
 from gnnrun.results.folders import SWEEP, find_jobs, read_result
 
 
 def run(arguments: Namespace) -> int:
-    roots, settings = folders_and_settings(arguments, ["out", "metric"], several=True)
+    roots, settings = folders_and_settings(arguments, ["out", *KEYS], several=True)
+    layout = parse_layout(settings)
     results = [read_result(folder) for folder in find_jobs(roots)]
     # A report over several folders must not replace the first one's own.
     default = roots[0] if len(roots) == 1 else roots[0] / "combined"
@@ -27,5 +29,5 @@ def run(arguments: Namespace) -> int:
             f"{out / edited[0]} holds something else than gnnrun wrote there. Choose another out=, "
             "or delete the file."
         )
-    publish(results, out, open_console(), settings.get("metric"))
+    publish(results, out, open_console(), layout)
     return 0

@@ -8,9 +8,8 @@ from gnnrun.compose.composer import Composer
 from gnnrun.compose.overrides import quote_text
 from gnnrun.errors import GnnrunError, suggest
 from gnnrun.report.progress import Display
-from gnnrun.studies.grid import Grid
+from gnnrun.studies.grid import Grid, start_grid
 from gnnrun.studies.paper_tables import plan_table
-from gnnrun.studies.study import start
 
 
 def run(arguments: Namespace) -> int:
@@ -21,5 +20,6 @@ def run(arguments: Namespace) -> int:
     overrides = quote_text(arguments.words[1:])
     jobs = plan_table(composer, arguments.words[0], overrides)
     hydra_overrides = [override for override in overrides if override.startswith("hydra.")]
-    folder, results = start(Grid(jobs), composer.sweep_destination(hydra_overrides), Display())
+    destination = composer.sweep_destination(hydra_overrides)
+    folder, results = start_grid(Grid(jobs), destination, Display())
     return show_sweep(folder, results)

@@ -13,8 +13,7 @@ from gnnrun.execution.torchrun import is_under_torchrun, with_runner
 from gnnrun.report.progress import Display
 from gnnrun.results.folders import as_yaml
 from gnnrun.studies.single import plan_single, start_single
-from gnnrun.studies.study import start
-from gnnrun.studies.sweeps import plan_sweep
+from gnnrun.studies.sweeps import plan_sweep, start_sweep
 
 
 def run(arguments: Namespace) -> int:
@@ -33,5 +32,5 @@ def run(arguments: Namespace) -> int:
         )
     display = Display()
     study = plan_sweep(composer, overrides, display)
-    folder, results = start(study, composer.sweep_destination(overrides), display)
+    folder, results = start_sweep(study, composer.sweep_destination(overrides), display)
     return show_sweep(folder, results)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from gnnrun.report.entries import Benchmark, Entry, by_rank
 from gnnrun.report.figures import classes, curves, fit, scores
-from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, short
+from gnnrun.report.figures.canvas import COLOURS, Drawing, Series
 
 MOST_MATRICES = 4
 
@@ -45,5 +45,5 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
 
 def _name(entry: Entry, benchmark: Benchmark) -> str:
     if benchmark.is_ranking and entry.rank:
-        return f"#{entry.rank} {entry.name}"
-    return short(entry.label)
+        return f"#{entry.rank} {entry.title or entry.name}"
+    return entry.label

@@ -1,4 +1,4 @@
-"""Loss and accuracy over the epochs."""
+"""The loss and the score over the epochs."""
 
 import itertools
 import warnings
@@ -8,36 +8,52 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
+from gnnrun.config.metrics import METRICS
 from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.figures.canvas import Drawing, Series, canvas, legend
+from gnnrun.report.wording import with_unit
 
-# The history's column, the axis label, the scale, and the corner that the curves leave free.
-CURVES: Any = (("loss", "loss", 1, "upper right"), ("acc", "accuracy, %", 100, "lower right"))
+PARTS: Any = {"val": ("validation", "-"), "train": ("training", ":")}
 MOST_HISTORIES = 100
 MOST_POINTS = 250
 
 
 def learning_curves(benchmark: Benchmark, series: Sequence[Series]) -> Iterator[Drawing]:
+    """A history has the table's metric only if that is accuracy, or if training monitored it."""
     trained = [(each, histories) for each in series if (histories := _histories(each.entry))]
-    if not trained:
-        return
-    for metric, label, scale, corner in CURVES:
-        if any(f"train_{metric}" not in histories[0] for _, histories in trained):
-            continue
-        figure, axes = canvas(benchmark.label)
-        for (_, _, colour), histories in trained:
-            for part, dashes in (("train", ":"), ("val", "-")):
-                epochs, mean, spread = _band([scale * h[f"{part}_{metric}"] for h in histories])
-                low, high = mean - spread, mean + spread
-                axes.plot(epochs, mean, dashes, color=colour, linewidth=1.2)
-                axes.fill_between(epochs, low, high, color=colour, alpha=0.15, linewidth=0)
-        axes.set(xlabel="epoch", ylabel=label)
-        solid = Line2D([], [], color="#555")
-        dotted = Line2D([], [], color="#555", linestyle=":")
-        axes.legend([solid, dotted], ["validation", "training"], loc=corner)
-        legend(figure, [(each.name, each.colour) for each, _ in trained])
-        caption = "Mean ± one standard deviation over seeds, until half of them have stopped."
-        yield Drawing(f"curves-{metric}", caption, figure)
+    metric = benchmark.metric
+    factor = 100 if METRICS[metric].is_share else 1
+    kinds = [("loss", "loss", 1), (metric, with_unit(METRICS[metric].title, [metric]), factor)]
+    for name, label, scale in kinds:
+        curves = [
+            (each, part, [scale * history[f"{part}_{name}"] for history in histories])
+            for each, histories in trained
+            for part in PARTS
+            if all(f"{part}_{name}" in history for history in histories)
+        ]
+        if curves:
+            yield _drawing(benchmark, name, label, curves)
+
+
+def _drawing(
+    benchmark: Benchmark,
+    name: str,
+    label: str,
+    curves: Sequence[tuple[Series, str, list[np.ndarray]]],
+) -> Drawing:
+    figure, axes = canvas(benchmark.label)
+    for each, part, seeds in curves:
+        epochs, mean, spread = _band(seeds)
+        low, high = mean - spread, mean + spread
+        axes.plot(epochs, mean, PARTS[part][1], color=each.colour, linewidth=1.2)
+        axes.fill_between(epochs, low, high, color=each.colour, alpha=0.15, linewidth=0)
+    axes.set(xlabel="epoch", ylabel=label)
+    axes.locator_params(axis="x", integer=True)
+    shown = dict.fromkeys(PARTS[part] for _, part, _ in curves)
+    lines = [Line2D([], [], color="#555", linestyle=dashes, label=text) for text, dashes in shown]
+    legend(figure, list(dict.fromkeys((each.name, each.colour) for each, _, _ in curves)), lines)
+    caption = "Mean ± one standard deviation over seeds, until half of them have stopped."
+    return Drawing(f"curves-{name}", caption, figure)
 
 
 def _histories(entry: Entry) -> list[dict[str, np.ndarray]]:

@@ -7,7 +7,16 @@ from matplotlib.axes import Axes
 
 from gnnrun.config.metrics import METRICS, as_gain
 from gnnrun.report.entries import Benchmark, group
-from gnnrun.report.figures.canvas import COLOURS, Drawing, Series, canvas, legend, short
+from gnnrun.report.figures.canvas import (
+    COLOURS,
+    LINE_INCHES,
+    Drawing,
+    Series,
+    canvas,
+    legend,
+    short,
+    wrapped,
+)
 from gnnrun.report.wording import score_text, short_number, with_unit
 from gnnrun.results.comparison import interval
 
@@ -19,20 +28,25 @@ def means(benchmark: Benchmark, series: Sequence[Series]) -> Drawing:
     score = f"test_{benchmark.metric}"
     figure, axes = canvas(benchmark.label)
     factor = _factor(benchmark)
+    values = []
     for row, (entry, _, colour) in enumerate(series):
         mean = entry.summary[score].mean
         half_width = factor * interval(entry.runs, score)
-        axes.barh(
-            row, factor * mean, 0.6, color=colour, xerr=half_width or None, capsize=3, ecolor="#222"
-        )
-        end = max(0, factor * mean + half_width)
-        text = f" {score_text(benchmark.metric, mean)}"
-        axes.text(min(end, 100) if factor == 100 else end, row, text, va="center")
-    axes.set_yticks(range(len(series)), [name for _, name, _ in series])
-    axes.set(xlabel=_axis_label("test", benchmark), xmargin=0.2)
-    if factor == 100:
-        axes.set(xlim=(0, 112), xticks=range(0, 101, 20))
-    axes.set_ylim(len(series) - 0.3, -0.7)
+        axes.errorbar(factor * mean, row, xerr=half_width or None, fmt="o", color=colour, capsize=3)
+        values.append(score_text(benchmark.metric, mean))
+    names = [wrapped(name, 26) for _, name, _ in series]
+    rows = range(len(series))
+    axes.set_yticks(rows, names)
+    axes.set(xlabel=_axis_label("test", benchmark), xmargin=0.1, ylim=(len(series) - 0.5, -0.5))
+    axes.grid(axis="x", color="#e4e4e4")
+    axes.locator_params(axis="x", nbins=4)
+    # The numbers stand outside the axes, where no interval can reach them.
+    numbers = axes.secondary_yaxis("right")
+    numbers.set_yticks(rows, values)
+    numbers.tick_params(length=0)
+    numbers.spines["right"].set_visible(False)
+    lines = max(1 + name.count("\n") for name in names)
+    figure.set_figheight(1.2 + len(series) * (0.1 + LINE_INCHES * lines))
     return Drawing("scores", "Mean test score, with its 95% confidence interval.", figure)
 
 
@@ -53,7 +67,7 @@ def against_setting(benchmark: Benchmark, key: str) -> Drawing:
             best = dict(worst_first)
             axes.plot(list(best), list(best.values()), color=colour, linewidth=1)
     axes.set(xlabel=key, ylabel=_axis_label("validation", benchmark))
-    legend(figure, [(short(name), colour) for name, colour in colours.items()])
+    legend(figure, list(colours.items()))
     return Drawing(key, f"Validation score against {key}: one point for each setting.", figure)
 
 
