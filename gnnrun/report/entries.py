@@ -50,6 +50,11 @@ class Entry:
         settings = (f"{key}={value}" for key, value in self.settings.items())
         return self.title or " ".join([self.name, *settings])
 
+    @property
+    def short_label(self) -> str:
+        """For a table that gives the settings elsewhere."""
+        return self.title or self.name
+
     def value_of(self, key: str) -> str:
         """The setting as the command gave it or, if the command did not, as the config has it."""
         return self.settings.get(key) or self.resolved(key)
@@ -168,7 +173,8 @@ def arrange(
     for on_dataset in group(results, lambda result: result.dataset).values():
         column_keys = naming.varying_keys(on_dataset, identity.defines_benchmark)
         groups = _by_benchmark(on_dataset, column_keys)
-        labels = naming.column_names([own[0] for own in groups], column_keys)
+        is_only_dataset = len(on_dataset) == len(results)
+        labels = naming.column_names([own[0] for own in groups], column_keys, is_only_dataset)
         columns += zip(labels, groups, strict=True)
     by_model = [list(group(own, name_of.without_code).values()) for _, own in columns]
     kind = kind or variants.kind_of_table(by_model)

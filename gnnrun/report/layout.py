@@ -56,16 +56,24 @@ def apply_layout(benchmarks: list[Benchmark], layout: Layout) -> None:
     _name_columns(benchmarks, layout.datasets)
     entries = [entry for benchmark in benchmarks for entry in benchmark.entries]
     known = dict.fromkeys(name for entry in entries for name in (entry.name, entry.label))
-    _require_known("rows", layout.rows, known)
+    rows = {_full_label(name, entries): new for name, new in layout.rows.items()}
+    _require_known("rows", rows, known)
     if layout.reference is not None:
-        _require_known("reference", [layout.reference], dict.fromkeys(e.label for e in entries))
+        reference = _full_label(layout.reference, entries)
+        _require_known("reference", [reference], dict.fromkeys(entry.label for entry in entries))
         for benchmark in benchmarks:
-            _measure_against(layout.reference, benchmark.entries)
+            _measure_against(reference, benchmark.entries)
     for entry in entries:
-        _name_row(entry, layout.rows)
+        _name_row(entry, rows)
     for benchmark in benchmarks:
         benchmark.entries.sort(key=lambda entry: entry.place)
         _require_distinct("rows", [entry.label for entry in benchmark.entries])
+
+
+def _full_label(name: str, entries: Sequence[Entry]) -> str:
+    """A row's settings are enough to name it, if no other model has them."""
+    labels = {entry.label for entry in entries if entry.label == f"{entry.name} {name}"}
+    return labels.pop() if len(labels) == 1 else name
 
 
 def _measure_against(label: str, entries: Sequence[Entry]) -> None:

@@ -50,10 +50,14 @@ def edited_classes(results: Sequence[Result]) -> list[str]:
     return [target for target, versions in codes.items() if len(versions) > 1]
 
 
-def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[str]:
+def column_names(
+    firsts: Sequence[Result], typed_keys: Sequence[str], is_only_dataset: bool
+) -> list[str]:
     """A name for each benchmark on one dataset, given one result from each."""
     resolved = differing([identity.benchmark_settings(first) for first in firsts])
+    targets = [identity.typed_settings(first).get("dataset.label", "") for first in firsts]
     details = [
+        targets,
         [_listed(typed_values(first, typed_keys)) for first in firsts],
         [first.data.split if first.data else "" for first in firsts],
         [_listed(settings) for settings in resolved],
@@ -61,6 +65,8 @@ def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[st
         [first.folder for first in firsts],
     ]
     names = [dataset_name(first) for first in firsts]
+    if is_only_dataset and all(targets) and len(set(targets)) > 1:
+        names = targets  # What is predicted says enough.
     for extras in details:
         pairs = list(zip(names, extras, strict=True))
         tells_more_apart = len(set(pairs)) > len(set(names))
@@ -101,6 +107,7 @@ def _short_name(result: Result) -> str:
 
 
 def _listed(settings: Mapping[str, str]) -> str:
-    """The settings as KEY=VALUE, except those of the split, which a name gives in words."""
-    listed = (key for key in settings if key.partition(".")[0] != "split" or key == "split.seed")
+    """The settings as KEY=VALUE, except the label and the split, which a name gives in words."""
+    in_words = ("split", "dataset.label")
+    listed = (key for key in settings if not key.startswith(in_words) or key == "split.seed")
     return " ".join(f"{key}={settings[key]}" for key in listed)

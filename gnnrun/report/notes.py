@@ -87,11 +87,12 @@ def variant_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
         against = f"the same model's main row ({against})"
     note = f"Δ: the difference from {against}"
     if any(len(entry.runs) != len(reference.runs) for entry, reference in pairs):
-        note += ", over the seeds that both ran where there are any"
+        note += ", over the seeds and splits that they share, if any"
     notes = [f"{note}."]
+    has_bold = any(entry.is_best for entry in entries)
     if any(entry.p_value is not None for entry, _ in pairs):
-        notes.append(f"* Significant ({TEST_NOTE}).")
-    if any(entry.is_best for entry in entries):
+        notes.append(f"* Significant ({'by the same test' if has_bold else TEST_NOTE}).")
+    if has_bold:
         notes.append("Rows with a Δ do not compete for bold.")
     return notes
 

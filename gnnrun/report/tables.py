@@ -125,26 +125,14 @@ def _ranking(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Table:
     for benchmark in benchmarks:
         rank_entries(benchmark, f"val_{benchmark.metric}")
         for entry in by_rank(benchmark.entries):
-            names = [
-                str(entry.rank or ""),
-                _heading(benchmark, benchmarks),
-                entry.title or entry.name,
-            ]
+            names = [str(entry.rank or ""), _heading(benchmark, benchmarks), entry.short_label]
             names += [short_number(entry.value_of(key)) for key in keys]
             val = _score(entry, f"val_{benchmark.metric}", show_n=False, bold=entry.is_best)
             test = mean_and_spread(entry.summary, f"test_{benchmark.metric}")
             scores = [val, Text(test), Text(str(len(entry.runs)))]
             rows.append([*map(Text, names), *scores, *_extra_cells(entry, benchmark, extras)])
-    headers = [
-        "rank",
-        "dataset",
-        "model",
-        *keys,
-        "validation",
-        "test",
-        "n",
-        *(HEADERS[column] for column in extras),
-    ]
+    headers = ["rank", "dataset", "model", *keys, "validation", "test", "n"]
+    headers += [HEADERS[column] for column in extras]
     notes = ["Settings are ranked on validation; the test score plays no part."]
     if len({len(entry.runs) for entry in entries if entry.rank}) > 1:
         notes.append("Entries differ in n, and one with few runs may rank high by luck.")
@@ -178,7 +166,7 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
     gap, verdict = judge(entry, benchmark.metric)
     has_namesake = sum(other.name == entry.name for other in benchmark.entries) > 1
     return [
-        Text(entry.label if has_namesake else entry.title or entry.name),
+        Text(entry.label if has_namesake else entry.short_label),
         Text(benchmark.title or _without_split(benchmark)),
         Text(mean_and_spread(entry.summary, f"test_{benchmark.metric}")),
         Text(str(len(entry.runs))),

@@ -33,7 +33,7 @@ def score_text(metric: str, value: float, like: float | None = None) -> str:
     if METRICS[metric].is_share:
         return f"{100 * value:.1f}"
     if not METRICS[metric].is_error:
-        return f"{value:.3f}"
+        return f"{value:z.3f}"
     size = abs(value if like is None else like)
     decimals = max(0, 3 - math.floor(math.log10(size))) if size else 0
     return f"{value:,.{decimals}f}"

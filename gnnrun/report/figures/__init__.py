@@ -45,5 +45,5 @@ def draw(benchmark: Benchmark, colours: Mapping[str, str]) -> Iterator[Drawing]:
 
 def _name(entry: Entry, benchmark: Benchmark) -> str:
     if benchmark.is_ranking and entry.rank:
-        return f"#{entry.rank} {entry.title or entry.name}"
+        return f"#{entry.rank} {entry.short_label}"
     return entry.label
