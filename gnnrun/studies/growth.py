@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gnnrun.errors import GnnrunError
+from gnnrun.errors import GnnrunError, explain
 from gnnrun.execution.runner import Runner
 from gnnrun.execution.workspace import job_folder, stored_jobs
 from gnnrun.report.progress import Display
@@ -79,18 +79,19 @@ class Growth:
                 try:
                     runner.prepare(job)
                     job.code = code_fingerprint(config_of(job, {}))
-                except GnnrunError as error:
+                except (GnnrunError, OSError) as error:
                     self._require_no_earlier_work(planned[name], error)
                     continue  # It fails again when it runs, and is marked in the table.
                 settled[name] = job
         return settled
 
-    def _require_no_earlier_work(self, job: Job, error: GnnrunError) -> None:
+    def _require_no_earlier_work(self, job: Job, error: Exception) -> None:
         for each in self._typed_like(job):
             if each.has_work:
                 raise GnnrunError(
                     f"{job.model} on {job.dataset} cannot be compared with its runs in "
-                    f"{self.folder / each.name}, so nothing was added. {error}"
+                    f"{self.folder / each.name}, so nothing was added. "
+                    f"{explain(error)}"
                 ) from error
 
     def _place(self, name: str, job: Job, settled: Job | None) -> None:
