@@ -11,6 +11,7 @@ from gnnrun.report.console import say
 from gnnrun.report.entries import arrange, has_drawn_values
 from gnnrun.report.latex import as_latex
 from gnnrun.report.layout import Layout, apply_layout
+from gnnrun.report.references import choose_references
 from gnnrun.report.tables import build_table
 from gnnrun.report.wording import slug
 from gnnrun.results.folders import AUTO, read_auto
@@ -24,6 +25,8 @@ def publish(
 ) -> None:
     layout = layout or Layout()
     benchmarks = arrange(results, layout.metric, layout.kind)
+    for benchmark in benchmarks:
+        choose_references(benchmark)
     apply_layout(benchmarks, layout)
     table = build_table(benchmarks, layout.extras)
     table.title = layout.caption or table.title

@@ -181,9 +181,8 @@ def arrange(
     benchmarks = []
     for (label, own), models in zip(columns, by_model, strict=True):
         if kind in ("comparison", "ablation"):
-            in_order = [result for jobs in models for result in _main_first(jobs)]
+            in_order = [result for jobs in models for result in variants.main_first(jobs)]
             entries = _entries(_by_experiment(in_order, is_ranking=False), name_of, row_keys)
-            _choose_references(entries, is_ablation=kind == "ablation")
         else:
             is_ranking = any(map(variants.has_several_settings, models))
             entries = _entries(_by_experiment(own, is_ranking), name_of, row_keys)
@@ -235,31 +234,6 @@ def _by_benchmark(results: Sequence[Result], keys: Sequence[str]) -> list[list[R
             key = key_by_spelling.get(spelling(result), spelling(result))
             groups.setdefault(key, []).append(result)
     return list(groups.values())
-
-
-def _main_first(jobs: Sequence[Result]) -> list[Result]:
-    main = variants.main_job(jobs)
-    return sorted(jobs, key=lambda result: result is not main)
-
-
-def _choose_references(entries: Sequence[Entry], is_ablation: bool) -> None:
-    """A model's further entries are variants of its first. An ablation in which each model has one
-    entry, as when every variant has a config file, is measured against its first row."""
-    for first, *others in group(entries, lambda entry: entry.name).values():
-        for variant in others:
-            variant.reference = first
-            variant.settings = {
-                key: value
-                for key, value in variant.settings.items()
-                if key in first.settings or not _agree_on(key, variant, first)
-            }
-    if is_ablation and not any(entry.reference for entry in entries):
-        for entry in entries[1:]:
-            entry.reference = entries[0]
-
-
-def _agree_on(key: str, first: Entry, second: Entry) -> bool:
-    return first.resolved(key) == second.resolved(key) != UNSET
 
 
 def _entries(

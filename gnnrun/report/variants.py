@@ -41,6 +41,11 @@ def main_job(jobs: Jobs) -> Result | None:
     return next(iter(plain or alone), None)
 
 
+def main_first(jobs: Jobs) -> list[Result]:
+    main = main_job(jobs)
+    return sorted(jobs, key=lambda result: result is not main)
+
+
 def _is_search(jobs: Jobs) -> bool:
     """Whether some setting takes several values that a sampler drew."""
     for key in _varied_keys(jobs):

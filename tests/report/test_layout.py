@@ -75,6 +75,15 @@ def test_an_ablation_joins_a_main_table_and_wins_nothing_there(order, cli):
     assert "Ranked by validation" in reported(cli, *order, "table=ranking")[1]
 
 
+def test_a_variant_is_named_by_all_that_sets_it_apart_from_the_main_row(cli):
+    shutil.rmtree("ablation")
+    store("untuned/0", "ours", FULL, gate=True)
+    store("untuned/1", "ours", NO_GATE, gate=False)
+    store("main/0", "ours", LUCKY, k=5)
+    reported(cli, "main", "untuned")
+    assert rows()[:3] == ["ours model.k=5", "ours model.k=1", "ours model.gate=false model.k=1"]
+
+
 def test_a_search_that_joins_a_main_table_is_still_ranked_on_validation(cli):
     store("search/0", "ours", FULL, k=0.123456789)
     store("search/1", "ours", LUCKY, k=0.987654321)
