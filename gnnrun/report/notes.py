@@ -91,7 +91,8 @@ def variant_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
     notes = [f"{note}."]
     has_bold = any(entry.is_best for entry in entries)
     if any(entry.p_value is not None for entry, _ in pairs):
-        notes.append(f"* Significant ({'by the same test' if has_bold else TEST_NOTE}).")
+        test = "by the same test" if has_bold else TEST_NOTE
+        notes.append(f"A star marks a significant difference ({test}).")
     if has_bold:
         notes.append("Rows with a Δ do not compete for bold.")
     return notes

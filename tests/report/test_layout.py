@@ -115,7 +115,18 @@ def test_a_caption_has_no_advice(cli):
     assert "Add runs=10" in reported(cli, "single")[1]
     latex = Path("paper/table.tex").read_text("utf-8")
     assert "One run each." in latex and r"\label{tab:paper}" in latex
-    assert "runs=10" not in latex and "None" not in latex
+    assert "runs=10" not in latex
+
+
+def test_an_unset_value_is_not_shown_as_pythons_none(cli):
+    store("grid/0", "ours", FULL, k=None)
+    store("grid/1", "ours", NO_GATE, k=2)
+    record = folders.read_result(Path("grid/0"))
+    record.overrides = ["model=ours"]
+    folders.write_result(record)
+    reported(cli, "grid")
+    latex = Path("paper/table.tex").read_text("utf-8")
+    assert "& null &" in latex and "None" not in latex
 
 
 @pytest.mark.parametrize(
