@@ -57,6 +57,8 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     job.config = to_settings(_as_recipe(config) if choices["experiment"] else config)
     if isinstance(config.dataset, OwnDataset):
         job.config["model"] |= dict.fromkeys(automatic_dropouts(composed.settings["model"]), "auto")
+    if config.model.name == "pyg" and "graph_inputs" not in composed.settings["model"]:
+        job.config["model"]["graph_inputs"] = True  # A user's file need not extend ours.
     job.tested_with_val_labels = config.model.tests_with_val_labels
     job.versions = _versions()
     return job

@@ -10,7 +10,7 @@ from gnnrun.config.splits import TimeSplit
 from gnnrun.errors import GnnrunError
 from gnnrun.named_classes import is_known_text_encoding
 
-# Marks a field that is no setting. `validation.link_dataset` copies it from another group.
+# Marks a field that is no setting. It follows from another group, as in `link_dataset`.
 LINKED = {"linked": True}
 TFIDF = "tfidf"
 
@@ -68,6 +68,8 @@ class OwnDataset(Dataset):
     scale: bool = True
     task: Task | Literal["auto"] = "auto"
     positions: bool | Literal["hashed"] = True
+    # Only a model that takes them pays for reading them. `reopening.config_of` sets it.
+    reads_edge_features: bool = field(default=False, metadata=LINKED)
 
     @property
     def scales_features(self) -> bool:

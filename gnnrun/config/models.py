@@ -192,6 +192,7 @@ class PygSettings(ModelSettings):
     layers: Depth
     hidden: Count | None
     dropout: Rate | None
+    graph_inputs: bool = False
     arguments: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -204,7 +205,7 @@ class PygSettings(ModelSettings):
 
     @property
     def uses_edge_weights(self) -> bool:
-        return False
+        return False  # Only its class can say otherwise: see models/module_inputs.py.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,8 @@ class Graph:
     originals: np.ndarray | None = None  # [nodes] the node whose features each copies, or itself
     positions: np.ndarray | None = None  # The table of data/positions.py, which a run stores.
     weighted: bool = False
+    # [edges, features] float32, in the order of data/edge_features.py, for a model that reads them.
+    edge_features: np.ndarray | None = None
     generated: bool = False
     notes: list[str] = field(default_factory=list)  # What reading did, for the user to check.
     codebook: Codebook = field(default_factory=dict)
@@ -59,6 +61,11 @@ class Graph:
         values = np.zeros_like(self.values)
         values[nodes] = self.values[nodes]
         return replace(self, labels=labels, values=values)
+
+    @property
+    def edge_fingerprint(self) -> str:
+        """Apart from `fingerprint`, so that models with and without them share a table's column."""
+        return "" if self.edge_features is None else digest([self.edge_features])
 
     @property
     def degrees(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from scipy import sparse
 from gnnrun.config.datasets import Dataset, OwnDataset
 from gnnrun.data.adjacency import without_self_loops
 from gnnrun.data.copies import find_copies
+from gnnrun.data.edge_features import carried_over, rows_among
 from gnnrun.data.graph import UNLABELLED, Graph, Matrix, check, compact, digest
 from gnnrun.data.structural import with_structural_features
 from gnnrun.errors import GnnrunError
@@ -47,14 +48,19 @@ def prepare(graph: Graph, dataset: Dataset) -> Graph:
         edges = without_self_loops(edges)
     if dataset.undirected:
         edges = edges.maximum(edges.T).tocsr()
+    if graph.edge_features is not None:
+        rows = carried_over(edges, (graph.adjacency, graph.edge_features))
+        graph = replace(graph, edge_features=rows)
     return _normalize(replace(graph, adjacency=edges, fingerprint=fingerprint), dataset.normalize)
 
 
 def _subgraph(graph: Graph, keep: np.ndarray) -> Graph:
+    rows = graph.edge_features
     return replace(
         graph,
         features=graph.features[keep],
         adjacency=graph.adjacency[keep][:, keep],
+        edge_features=None if rows is None else rows_among(rows, graph.adjacency, keep),
         labels=graph.labels[keep],
         values=None if graph.values is None else graph.values[keep],
         splits=None if graph.splits is None else graph.splits[:, keep],

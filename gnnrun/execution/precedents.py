@@ -34,6 +34,7 @@ def follow_earlier_trial(job: Job, folder: Path) -> None:
                 alike = [group for group in DATA_GROUPS if _typed_alike(job, earlier, group)]
                 job.config |= {group: earlier.config[group] for group in alike}
                 _score_alike(job, earlier)
+                _feed_alike(job, earlier)
                 if len(alike) == len(DATA_GROUPS):
                     read_alike(job, folder, earlier, path.parent)
                 return
@@ -45,6 +46,14 @@ def _score_alike(job: Job, earlier: Job) -> None:
             job.config[key] = earlier.config[key]
     if job.config["stopping"].get("monitor") == "auto":
         job.config["stopping"]["monitor"] = earlier.config["stopping"].get("monitor", "auto")
+
+
+def _feed_alike(job: Job, earlier: Job) -> None:
+    """Trials of format 1 gave a user's module only `x` and `edge_index`."""
+    model, theirs = job.config["model"], earlier.config["model"]
+    is_same_class = "_target_" in model and model["_target_"] == theirs.get("_target_")
+    if is_same_class and "model.graph_inputs" not in map(key_of, job.overrides):
+        model["graph_inputs"] = theirs.get("graph_inputs", False)
 
 
 def _typed_alike(first: Job, second: Job, group: str) -> bool:

@@ -65,11 +65,14 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes  # These load torch.
+        from gnnrun.models.module_inputs import inputs_taken, reads_weights  # These load torch.
+        from gnnrun.training.devices import available_devices, device_notes
         from gnnrun.training.objectives.choice import suited_to
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
+        if not job.code:  # Once it has begun, edited code is refused and must change nothing.
+            job.module_inputs = list(inputs_taken(config_of(job, self.changes).model))
         config = config_of(job, self.changes)
         devices = available_devices(config.device)
         self.display.notes("device=auto", device_notes(config.device))
@@ -80,7 +83,8 @@ class Runner:
         _record_scoring(job, config)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
-        if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
+        uses_weights = config.model.uses_edge_weights or reads_weights(job.module_inputs, graph)
+        if graph.weighted and not (uses_weights and config.model.hops):
             job.ignores_edge_weights = True
             self.display.notes(job.dataset, [f"{job.model} ignores the edge weights"])
         return config, graph, devices
@@ -198,7 +202,9 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
     from gnnrun.experiment import checked_split  # These load torch.
     from gnnrun.training.workload import threads_for
 
-    require_same_data(job, graph.fingerprint, graph.classes)
+    edge_features = graph.edge_fingerprint
+    require_same_data(job, graph.fingerprint, edge_features, graph.classes)
+    job.edge_features = edge_features
     if not job.threads:
         job.threads = threads_for(config, graph, checked_split(config, graph, 0))
     if job.data is None:

@@ -8,6 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from gnnrun.config.models import ModelSettings
+from gnnrun.data.graph import Graph
 from gnnrun.models.products import transform_targets
 from gnnrun.ops.features import Features, plus_bias
 from gnnrun.sampling.blocks import Batch, Block
@@ -95,6 +96,10 @@ class Model(nn.Module):
         """The first layer's input. `labels` is -1 where a label is hidden."""
         return x
 
+    def with_extra_loss(self, loss: Tensor) -> Tensor:
+        """The loss to minimise, given the task's loss on the outputs of the last forward pass."""
+        return loss
+
     def forward(
         self, batch: Batch, labels: Tensor | None = None, depth: int | None = None
     ) -> Tensor:
@@ -119,6 +124,10 @@ class Family:
 
     def build(self, features: int, classes: int) -> Model:
         raise NotImplementedError
+
+    def build_for(self, graph: Graph) -> Model:
+        """A family overrides this if it needs more of the graph than those two sizes."""
+        return self.build(graph.num_features, len(graph.classes))
 
 
 def family_of(settings: ModelSettings) -> Family:

@@ -21,6 +21,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.results import folders
 from gnnrun.results.records import Result
 from gnnrun.results.reopening import require_same_data
+from gnnrun.training import checkpoints
 
 RELATED = 0.5  # The share of the training graph's edges that a related graph has.
 NO_NODES = np.empty(0, np.int64)
@@ -64,6 +65,7 @@ def grown_graph(
         return NodeSplit(places[split.train], places[split.val], places[split.test])
 
     graph, profile = _prepared(graph, dataset, folder, result), trained.codebook["profile"]
+    _require_known_nodes(graph, trained, folder, result)
     return Target(graph, split_of, True, new, other_classes, profile, notes)
 
 
@@ -103,6 +105,7 @@ def other_graph(folder: Path, result: Result, stored: Config, config: Config) ->
         notes.append("Without them, this run also has nothing to test the new data against.")
     split = NodeSplit(nodes, NO_NODES, NO_NODES)
     notes, graph = [*graph.notes, *notes], _prepared(graph, dataset, folder, result)
+    _require_known_nodes(graph, trained, folder, result)
     return Target(graph, lambda _: split, False, new, other_classes, codebook.get("profile"), notes)
 
 
@@ -111,7 +114,8 @@ def _training_graph(folder: Path, result: Result, config: Config) -> Graph:
     graph = load_graph(config.dataset, config.data_dir, config.cache_dir, codebook, folder)
     tip = " To treat them as a new graph, add dataset.nodes=FILE dataset.edges=FILE."
     is_table = isinstance(config.dataset, TableDataset)
-    require_same_data(result, graph.fingerprint, graph.classes, tip if is_table else "")
+    fingerprints = graph.fingerprint, graph.edge_fingerprint
+    require_same_data(result, *fingerprints, graph.classes, tip if is_table else "")
     return graph
 
 
@@ -121,7 +125,8 @@ def _as_read(trained: Graph, dataset: TableDataset) -> Graph:
     has_features = any(each["kind"] not in LEFT_OUT for each in trained.codebook["columns"])
     is_whole = not (dataset.labelled_only or dataset.largest_component)
     hides_weights = trained.weighted and dataset.undirected  # It keeps the larger direction's.
-    if has_features and is_whole and dataset.normalize == "none" and not hides_weights:
+    hides_edges = hides_weights or trained.edge_features is not None
+    if has_features and is_whole and dataset.normalize == "none" and not hides_edges:
         return trained
     return reread_tables(dataset, trained.codebook)
 
@@ -142,6 +147,21 @@ def _prepared(graph: Graph, dataset: TableDataset, folder: Path, result: Result)
         )
     graph = with_stored_positions(graph, folder)
     return prepare(graph, replace(dataset, labelled_only=False, largest_component=False))
+
+
+def _require_known_nodes(graph: Graph, trained: Graph | None, folder: Path, result: Result) -> None:
+    """A user's module that has weights for each node applies only to the nodes that it learnt."""
+    assert result.data is not None
+    is_same = trained is not None and np.array_equal(graph.node_ids, trained.node_ids)
+    if "num_nodes" not in result.module_inputs or is_same:
+        return
+    weights = checkpoints.load(folders.SeedFolder(folder, result.runs[0].seed).checkpoint)
+    if any(result.data.nodes in weight.shape for weight in weights.values()):
+        raise GnnrunError(
+            f"{result.model} has weights for each of its {result.data.nodes:,} training nodes, so "
+            "it cannot predict for other nodes, or for those in another order. Train it again on "
+            "the new graph."
+        )
 
 
 def _reach(graph: Graph, new: np.ndarray, codebook: Codebook) -> list[str]:

@@ -269,4 +269,4 @@ def _method(result: Result, rounded: bool = False) -> str:
     if rounded:
         floats = {key: value for key, value in settings.items() if isinstance(value, float)}
         settings |= {key: float(short_number(str(value))) for key, value in floats.items()}
-    return identity.method_key(settings, result.code)
+    return identity.method_key(settings, result.code, result.edge_features)

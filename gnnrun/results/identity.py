@@ -88,9 +88,9 @@ def benchmark_key(job: Job) -> str:
     return f"{job.data.fingerprint} {job.data.generated} {job.data.split} {split_seed}"
 
 
-def method_key(settings: Mapping[str, Any], code: str) -> str:
+def method_key(settings: Mapping[str, Any], code: str, edge_features: str = "") -> str:
     """Equal for jobs that do the same thing with their benchmark."""
-    return json.dumps([settings, code], sort_keys=True)
+    return json.dumps([settings, code, edge_features], sort_keys=True)
 
 
 def code_of(result: Result) -> str:

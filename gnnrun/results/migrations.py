@@ -7,6 +7,8 @@ given the value under which nothing changes.
 import re
 from typing import Any
 
+from gnnrun.named_classes import HARMLESS
+
 Record = dict[str, Any]
 OWN_DATA = ("csv", "npz", "pyg")
 SPLIT_COLUMNS = {"split", "trainmask", "valmask", "validmask", "testmask"}
@@ -31,6 +33,10 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
         has_stored_split = True
     if config["split"]["name"] == "auto":
         config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
+    if config["model"]["name"] == "pyg":
+        # PyG's basic models find nothing more in a benchmark, so those runs equal new ones.
+        is_basic = re.fullmatch(HARMLESS["model"], config["model"]["_target_"]) is not None
+        config["model"]["graph_inputs"] = is_basic and dataset["reader"] not in OWN_DATA
     if dataset["reader"] in OWN_DATA:
         dataset |= {"scale": False, "positions": "hashed", "task": "classification"}
     if dataset["reader"] == "csv":

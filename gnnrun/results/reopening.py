@@ -3,9 +3,11 @@
 import copy
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.config.validation import parse_config, parse_group
@@ -56,12 +58,18 @@ def config_of(job: Job, changes: Mapping[str, Any]) -> Config:
             settings[section][name] = value
         else:
             settings[name] = value
-    return parse_config(settings, changes)
+    config = parse_config(settings, changes)
+    if "edge_attr" in job.module_inputs and isinstance(config.dataset, OwnDataset):
+        return replace(config, dataset=replace(config.dataset, reads_edge_features=True))
+    return config
 
 
-def require_same_data(job: Job, fingerprint: str, classes: list[str], tip: str = "") -> None:
+def require_same_data(
+    job: Job, fingerprint: str, edge_features: str, classes: list[str], tip: str = ""
+) -> None:
     data = job.data
-    if data and (data.fingerprint != fingerprint or data.classes != classes):
+    has_other_edges = job.edge_features not in ("", edge_features)
+    if data and (data.fingerprint != fingerprint or data.classes != classes or has_other_edges):
         raise GnnrunError(
             f"The files of {job.dataset} have changed since this run began. Restore them, or start "
             f"a new run.{tip}"

@@ -113,7 +113,7 @@ class Trainer:
             goals = self.goals.index_select(0, step.batch.targets)
             with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
                 outputs = self.synchronised(step.batch, visible)
-            loss = self.objective.loss(outputs, goals)
+            loss = self.model.with_extra_loss(self.objective.loss(outputs, goals))
             (loss if step.share == 1 else loss * step.share).backward()
             self.optimizer.step()
             totals["loss"].append(loss.detach() * len(goals))

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from gnnrun.config.datasets import Dataset, NpzDataset, OwnDataset
 from gnnrun.data import scaling
+from gnnrun.data.edge_features import merged_rows
 from gnnrun.data.graph import Codebook, Graph, build_adjacency
 from gnnrun.data.labels import from_array
 from gnnrun.data.masks import as_mask, mask_role, splits_from_masks
@@ -58,9 +59,13 @@ def from_arrays(archive: Arrays, dataset: Dataset, codebook: Codebook | None) ->
         notes.append(scaling.matrix_treatment(codebook["matrix"], features.shape[1]))
     if weights is not None:
         weights = weights / codebook["weight_unit"]
+    adjacency = build_adjacency(sources, targets, len(y), weights)
+    is_wanted = is_edge_list and own is not None and own.reads_edge_features
+    rows = _edge_features(archive, len(sources)) if is_wanted else None
     return Graph(
         features=scaling.scaled_matrix(codebook["matrix"], features),
-        adjacency=build_adjacency(sources, targets, len(y), weights),
+        adjacency=adjacency,
+        edge_features=merged_rows(sources, targets, rows, adjacency),
         **vars(labels),
         splits=splits,
         weighted=weights is not None,
@@ -83,6 +88,22 @@ def _edge_list(archive: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray | No
     if edges.ndim != 2 or edges.shape[1] != 2 or (edges.size and edges.dtype.kind not in "iu"):
         raise ValueError(f"edges must be integers of shape [edges, 2], not {edges.shape}")
     return edges[:, 0], edges[:, 1], archive.get("edge_weights")
+
+
+def _edge_features(archive: Arrays, edges: int) -> np.ndarray | None:
+    rows = archive.get("edge_features")
+    if rows is None:
+        return None
+    if (
+        rows.ndim not in (1, 2)
+        or len(rows) != edges
+        or not np.isfinite(rows.astype(np.float32)).all()
+    ):
+        raise GnnrunError(
+            f"The edge features (edge_attr) have shape {list(rows.shape)}. Give one row of finite "
+            f"numbers for each of the {edges:,} edges."
+        )
+    return rows[:, None] if rows.ndim == 1 else rows
 
 
 def _graph2gauss(archive: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:

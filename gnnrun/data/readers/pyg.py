@@ -70,6 +70,8 @@ def to_arrays(data: Any) -> dict[str, Any]:
         arrays["node_features"] = data.x.float().numpy()
     if data.edge_weight is not None:
         arrays["edge_weights"] = data.edge_weight.numpy()
+    if isinstance(data.edge_attr, torch.Tensor):
+        arrays["edge_features"] = data.edge_attr.to_dense().float().numpy()
     for name, value in data:
         if mask_role(name) is not None:
             arrays[f"{name}s" if name.endswith("_mask") else name] = _by_split(

@@ -14,10 +14,12 @@ from scipy import sparse
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling, shift
+from gnnrun.data.edge_features import merged_rows
 from gnnrun.data.graph import UNLABELLED, Codebook, Graph, Matrix, build_adjacency
 from gnnrun.data.labels import Labels
 from gnnrun.data.splits import never_tested
 from gnnrun.data.tables import encoders
+from gnnrun.data.tables.edge_columns import for_node_table, with_features
 from gnnrun.data.tables.edges import EdgeList, names_the_ends, read_edges
 from gnnrun.data.tables.features import (
     Feature,
@@ -83,8 +85,10 @@ def fit_tables(dataset: TableDataset) -> Graph:
     with open_tables(dataset, None, checked=False) as tables:
         nodes = tables.nodes
         labels = read_labels(nodes, tables.label_columns, dataset)
-        splits, free, split_notes = _split(tables, dataset, [], labels.labels)
         edges = read_edges(tables.edges, nodes, tables.id_column, dataset, as_list=False)
+        edges = with_features(edges, tables.edges, dataset, {})
+        dataset = for_node_table(dataset, nodes, tables.edges)
+        splits, free, split_notes = _split(tables, dataset, [], labels.labels)
         features, decimal = fit_features(nodes, free, dataset)
         matrix = read_matrix(dataset.features, tables.count)
         codebook = {
@@ -115,8 +119,9 @@ def reread_tables(dataset: TableDataset, codebook: Codebook) -> Graph:
     with open_tables(dataset, codebook["id"], checked=True) as tables:
         labels, _ = stored_classes(tables, dataset, codebook)
         feature_names = [encoder["name"] for encoder in codebook["columns"]]
-        splits, _, notes = _split(tables, dataset, feature_names, labels.labels)
         edges = stored_edges(tables, dataset, codebook, as_list=codebook["edge_list"])
+        dataset = for_node_table(dataset, tables.nodes, tables.edges)
+        splits, _, notes = _split(tables, dataset, feature_names, labels.labels)
         graph = apply_codebook(tables, dataset, codebook, labels, edges)
         return _with_notes(replace(graph, splits=splits), tables, notes)
 
@@ -139,7 +144,7 @@ def stored_edges(
             f"The model was trained with edge weights, and {dataset.edges} has none. Name their "
             "column in dataset.weight."
         )
-    return edges
+    return with_features(edges, tables.edges, dataset, codebook)
 
 
 def apply_codebook(
@@ -204,15 +209,17 @@ def _assemble(
     treatment = scaling.matrix_treatment(codebook["matrix"], matrix.shape[1])
     notes = [f"dataset.features: {treatment}"] if matrix.shape[1] else []
     weights = None if edges.weights is None else edges.weights / codebook["weight_unit"]
+    adjacency = build_adjacency(edges.sources, edges.targets, tables.count, weights)
     return Graph(
         features=_side_by_side(blocks, tables.count),
-        adjacency=build_adjacency(edges.sources, edges.targets, tables.count, weights),
+        adjacency=adjacency,
+        edge_features=merged_rows(edges.sources, edges.targets, edges.features, adjacency),
         **vars(labels),
         splits=splits,
         ids=tables.ids,
         weighted=weights is not None,
         notes=[*notes, *edges.notes],
-        codebook=codebook | {"profile": profile | edges.profile, "widths": widths},
+        codebook=codebook | edges.codebook | {"profile": profile | edges.profile, "widths": widths},
         fingerprint=source_digest(features, blocks),
     )
 

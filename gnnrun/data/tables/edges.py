@@ -1,12 +1,13 @@
 """An edge table -> its edges: its header, the columns of its ends, and its weights."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import shift
+from gnnrun.data.graph import Codebook
 from gnnrun.data.tables import layouts, numbers
 from gnnrun.data.tables.column import UNKNOWN
 from gnnrun.data.tables.nodes import known_ids
@@ -29,10 +30,17 @@ class EdgeList:
     weights: np.ndarray | None
     notes: list[str]
     is_list: bool = True  # Whether the file had one edge to a row.
+    further_columns: list[int] = field(default_factory=list)
+    rows: np.ndarray | slice = field(default_factory=lambda: slice(None))  # Those not dropped.
+    # What `edge_columns.with_features` makes of the further columns.
+    features: np.ndarray | None = None
+    feature_profile: shift.Profile = field(default_factory=dict)
+    codebook: Codebook = field(default_factory=dict)
 
     @property
     def profile(self) -> shift.Profile:
-        return {} if self.weights is None else {WEIGHTS: shift.measure_numbers(self.weights)}
+        weights = {} if self.weights is None else {WEIGHTS: shift.measure_numbers(self.weights)}
+        return weights | self.feature_profile
 
 
 def read_edges(
@@ -62,15 +70,22 @@ def read_edges(
     if weight is not None:
         weights = _read_weights(edges, weight, dataset, as_list)[whole]
         note += f", weighted by {edges.names[weight]}"
+    further = []
+    if dataset.reads_edge_features:  # Weights that are switched off do not come back as a feature.
+        is_off = dataset.weight == "none"
+        off = _find_weight(edges, replace(dataset, weight=None), columns) if is_off else None
+        further = [index for index in others if index != off]
     sample = edges.head[edges.first_row :]
-    if unused := [edges.names[index] for index in others if any(row[index] for row in sample)]:
-        note += f" (not used: {', '.join(unused)})"
+    unused = [i for i in others if i not in further and any(row[i] for row in sample)]
+    if unused:
+        note += f" (not used: {', '.join(edges.names[index] for index in unused)})"
     dropped = [] if whole.all() else [f"dropped {(~whole).sum():,} edges with an unknown end"]
     if weights is not None and (zeros := np.count_nonzero(weights == 0)):
         dropped.append(
             f"dropped {zeros:,} edges of weight 0. If those are no weights, set dataset.weight=none"
         )
-    return EdgeList(ends[0, whole], ends[1, whole], weights, [note, *dropped])
+    notes = [note, *dropped]
+    return EdgeList(ends[0, whole], ends[1, whole], weights, notes, True, further, whole)
 
 
 def _from_matrix_market(edges: Sheet, ids: np.ndarray, dataset: TableDataset) -> EdgeList:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from gnnrun.config.datasets import TableDataset
 from gnnrun.data import scaling
+from gnnrun.data.edge_features import carried_over, merged_rows
 from gnnrun.data.graph import Codebook, Graph, build_adjacency
 from gnnrun.data.tables.assembly import (
     Tables,
@@ -82,6 +83,7 @@ def _stacked(old: Graph, new: Graph) -> Graph:
         values=None if old.values is None else np.concatenate([old.values, new.truth]),
         ids=np.concatenate([old.node_ids, new.node_ids]),
         weighted=old.weighted,
+        edge_features=old.edge_features,
     )
 
 
@@ -103,7 +105,11 @@ def _all_ids(tables: Tables, ids: np.ndarray, old_count: int) -> Tables:
 def _with_edges(graph: Graph, edges: EdgeList) -> Graph:
     weights = None if edges.weights is None else edges.weights / graph.codebook["weight_unit"]
     added = build_adjacency(edges.sources, edges.targets, graph.num_nodes, weights)
-    # An edge that is given again is the same edge, with its new weight.
+    # An edge that is given again is the same edge, with its new weight and features.
     adjacency = graph.adjacency - graph.adjacency.multiply(added != 0) + added
+    rows = merged_rows(edges.sources, edges.targets, edges.features, added)
+    if rows is not None and graph.edge_features is not None:
+        rows = carried_over(adjacency, (added, rows), (graph.adjacency, graph.edge_features))
+        graph = replace(graph, edge_features=rows)
     codebook = graph.codebook | {"profile": graph.codebook["profile"] | edges.profile}
     return replace(graph, adjacency=adjacency.tocsr(), codebook=codebook, notes=edges.notes)

@@ -28,7 +28,7 @@ class Network(Learner):
         config, graph, device = self.config, self.graph, self.device
         workload.require_room_for_weights(config, graph)
         family = family_of(config.model)
-        self.model = family.build(graph.num_features, len(graph.classes)).to(device)
+        self.model = family.build_for(graph).to(device)
         matrix = family.matrix(graph.adjacency)
         self.placed = DeviceGraph(matrix, graph.features, device, self._keeps_features_on_device())
         self.inference = Inference(
