@@ -44,6 +44,7 @@ class Options(PygSettings, Family):
 
 class ForeignModel(Model):
     cuttable = False  # It may normalise by degree, or reach further than it declares.
+    is_replayable = False  # It may branch on its data, or read from the device.
     _extra_loss: Tensor | float | None = None
 
     def train(self, mode: bool = True) -> Self:
