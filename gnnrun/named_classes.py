@@ -19,8 +19,9 @@ HARMLESS = {
 def import_target(target: str, group: str) -> Any:
     """Import `module.Class`, also looking in the working folder."""
     module_name, _, name = target.rpartition(".")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # Last, so that a user's file shadows no library.
+    # PyG tries to import optional libraries, which a stranger's folder could pretend to have.
+    if not target.startswith("torch_geometric."):
+        search_working_folder()
     try:
         module = importlib.import_module(module_name)
     except (ImportError, SyntaxError, ValueError) as error:
@@ -32,6 +33,11 @@ def import_target(target: str, group: str) -> Any:
     if name not in classes:
         raise GnnrunError(f"{module_name} has no class {name}. {suggest(name, classes)}")
     return getattr(module, name)
+
+
+def search_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # Last, so that a user's file shadows no library.
 
 
 def construct(
@@ -71,6 +77,5 @@ def is_known_text_encoding(name: str) -> bool:
 
 def untrusted(cause: str) -> GnnrunError:
     return GnnrunError(
-        f"This run uses {cause}, and opening that can run code. If you trust it, add "
-        "--trust-code, in the folder that the run was started from."
+        f"This run uses {cause}, and opening that can run code. If you trust it, add --trust-code."
     )

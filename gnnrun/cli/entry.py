@@ -29,6 +29,7 @@ Commands
   gnnrun inspect dataset=cora            sizes, degrees, homophily, classes and the split
   gnnrun reproduce NAME [runs=N] [dataset=D]   a paper's table beside the published one
   gnnrun resume DIR                      finish a run, sweep or table
+  gnnrun rerun DIR [out=DIR]             train it again, and say whether the numbers agree
   gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results;
                                          metric=NAME shows another score
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
@@ -42,7 +43,7 @@ Options
   -m, --multirun          sweep over comma-separated values
   -c, --cfg [job]         print every setting of the run, and do not train
   -cd, --config-dir DIR   add your own folder of configs
-  --trust-code            let resume and predict load the classes or text model that a run names
+  --trust-code            let resume, rerun and predict load the code or text model of a run
   --version               print the version
   Tab completion:         eval "$(gnnrun -sc install=bash)"    (also zsh and fish)
 """

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from gnnrun.errors import GnnrunError, suggest
 
-COMMANDS = ("auto", "reproduce", "resume", "report", "predict", "inspect", "list")
+COMMANDS = ("auto", "reproduce", "resume", "rerun", "report", "predict", "inspect", "list")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -60,7 +60,7 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     if config.model.name == "pyg" and "graph_inputs" not in composed.settings["model"]:
         job.config["model"]["graph_inputs"] = True  # A user's file need not extend ours.
     job.tested_with_val_labels = config.model.tests_with_val_labels
-    job.versions = _versions()
+    job.versions = versions()
     return job
 
 
@@ -122,6 +122,6 @@ def _require_use_for(keys: Collection[str], config: Config) -> None:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("torch", "numpy", "numba", "torch-geometric")}
     return {"gnnrun": __version__, "python": platform.python_version(), **libraries}

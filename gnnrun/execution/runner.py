@@ -22,7 +22,8 @@ from gnnrun.execution.pool import Event, Pool, can_join
 from gnnrun.machine import free_memory
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
-from gnnrun.results.model_code import keep_code
+from gnnrun.results.model_code import keep_code, keep_modules
+from gnnrun.results.own_files import keep_configs
 from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result
 from gnnrun.results.reopening import config_of, require_same_data
 from gnnrun.training.terms import Terms
@@ -131,8 +132,11 @@ class Runner:
             return []
         from gnnrun.training.workload import likely_bytes  # Loads torch.
 
+        if len(unfinished) == len(seeds):
+            keep_configs(job, folder)
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
+        keep_modules(config, folder)
         keep_reading(graph, folder)  # Before the job, which would say that the data has been read.
         folders.write_job(folder, job)
         size = likely_bytes(config, graph)

@@ -32,7 +32,7 @@ def local_modules(roots: Sequence[str]) -> dict[str, Path]:
         seen.add(name)
         waiting.append(name.rpartition(".")[0])  # Importing a module runs its package's file too.
         file = _file_of(name)
-        if file and (package in own_packages or not _is_installed(file)):
+        if file and (package in own_packages or not is_installed(file)):
             found[name] = file
             waiting.extend(_imports(name, file))
     return found
@@ -76,7 +76,7 @@ def _find_spec(name: str) -> ModuleSpec | None:
     return PathFinder.find_spec(last, list(folders)) if folders else None
 
 
-def _is_installed(file: Path) -> bool:
+def is_installed(file: Path) -> bool:
     """This goes by the folder's name, as a cluster may put installed packages on PYTHONPATH."""
     in_packages = "site-packages" in file.parts or "dist-packages" in file.parts
     standard_library = Path(sysconfig.get_path("stdlib")).resolve()

@@ -10,7 +10,8 @@ from gnnrun.errors import GnnrunError
 from gnnrun.files import write_atomically
 from gnnrun.named_classes import import_target
 from gnnrun.results import sources
-from gnnrun.results.local_modules import local_modules
+from gnnrun.results.local_modules import is_installed, local_modules
+from gnnrun.results.own_files import write_tree
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class _Code:
     files: dict[str, Path]
     contents: dict[str, bytes]
     fingerprint: str
+    importable: dict[str, bytes]  # Those that are not installed, by the paths that Python expects.
 
 
 def keep_code(config: Config, folder: Path) -> str:
@@ -33,6 +35,13 @@ def keep_code(config: Config, folder: Path) -> str:
         if not (folder / copy).exists():
             write_atomically(folder / copy, content)
     return code.fingerprint
+
+
+def keep_modules(config: Config, folder: Path) -> None:
+    """Store the local modules of the model and the dataset so that they can be imported again."""
+    for group in ("model", "dataset"):
+        if code := _code_of(config, group):
+            write_tree(folder / sources.OWN_CODE, code.importable)
 
 
 def require_same_code(config: Config, folder: Path) -> None:
@@ -60,23 +69,29 @@ def _differ(first: bytes, second: bytes) -> bool:
     return first != second and sources.outline(first) != sources.outline(second)
 
 
-def _code_of(config: Config) -> _Code | None:
+def _code_of(config: Config, group: str = "model") -> _Code | None:
     """None for our models and PyG's, whose versions are stored."""
-    target = getattr(config.model, "_target_", None)
+    target = getattr(getattr(config, group), "_target_", None)
     if target is None or target.startswith("torch_geometric."):
         return None
-    return _imported_code(import_target(target, "model"), target.rpartition(".")[0])
+    return _imported_code(import_target(target, group), target.rpartition(".")[0])
 
 
 @cache
 def _imported_code(model_class: type, named_module: str) -> _Code:
     """The files as they were when this process first met the class. Reloading makes a new class."""
     home = model_class.__module__
+    modules = local_modules([named_module, home])
     files = {
         sources.CLASS_COPY if module == home else sources.module_copy(module): file
-        for module, file in local_modules([named_module, home]).items()
+        for module, file in modules.items()
     }
     contents = {copy: file.read_bytes() for copy, file in files.items()}
+    importable = {
+        sources.module_path(module, file.stem == "__init__"): file.read_bytes()
+        for module, file in modules.items()
+        if module != "__main__" and not is_installed(file)
+    }
     if not files:  # A notebook's class has no file, so it is only known to equal itself.
-        return _Code(files, contents, uuid.uuid4().hex[:16])
-    return _Code(files, contents, sources.fingerprint(contents))
+        return _Code(files, contents, uuid.uuid4().hex[:16], importable)
+    return _Code(files, contents, sources.fingerprint(contents), importable)

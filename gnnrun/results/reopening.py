@@ -15,6 +15,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.machine import default_folder
 from gnnrun.named_classes import require_trust
 from gnnrun.results.folders import GIVEN
+from gnnrun.results.own_files import fall_back_on_stored_modules
 from gnnrun.results.records import Job
 
 
@@ -23,6 +24,12 @@ def reopen(job: Job, folder: Path, trusted: bool) -> None:
     if job.invalid is not None:
         return
     require_trust(job.config, trusted)
+    if trusted:
+        fall_back_on_stored_modules(job, folder)
+    mend_paths(job, folder)
+
+
+def mend_paths(job: Job, folder: Path) -> None:
     _use_local_folder(job, "data")
     _use_local_folder(job, "cache")
     _find_files_beside(job, folder)

@@ -6,12 +6,18 @@ import json
 import warnings
 from collections.abc import Mapping
 
-CLASS_COPY = "model-source.txt"
+CLASS_COPY, IMPORT_COPIES = "model-source.txt", "model-imports"
+OWN_CODE, OWN_CONFIGS = "own-code", "own-configs"  # Folders that can be used as they are.
 
 
 def module_copy(module: str) -> str:
     """Where a job's folder keeps a local module that the model imports."""
-    return f"model-imports/{module}.txt"
+    return f"{IMPORT_COPIES}/{module}.txt"
+
+
+def module_path(module: str, is_package: bool) -> str:
+    """Where Python looks for a module, under a folder on its path."""
+    return module.replace(".", "/") + ("/__init__.py" if is_package else ".py")
 
 
 def fingerprint(sources: Mapping[str, bytes]) -> str:

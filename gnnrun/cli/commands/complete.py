@@ -37,7 +37,7 @@ def _candidates(line: str) -> list[str]:
     key, equals, value = word.partition("=")
     if earlier == ["reproduce"]:
         return [name for name in catalog.options("table") if name.startswith(word)]
-    if earlier[:1] in (["resume"], ["report"], ["predict"]):
+    if earlier[:1] in (["resume"], ["rerun"], ["report"], ["predict"]):
         return []  # The shell then offers file names.
     if equals and key in GROUPS:
         listed, comma, partial = value.rpartition(",")
