@@ -31,7 +31,8 @@ Commands
   gnnrun resume DIR                      finish a run, sweep or table
   gnnrun rerun DIR [out=DIR]             train it again, and say whether the numbers agree
   gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results;
-                                         metric=NAME shows another score
+                                         also metric=NAME, table=ablation, show=parameters,time,
+                                         "rows=mlp: MLP, gcn: GCN", datasets=, caption=, label=
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
                                          new_nodes=FILE new_edges=FILE to add to the graph
 

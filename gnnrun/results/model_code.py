@@ -44,6 +44,12 @@ def keep_modules(config: Config, folder: Path) -> None:
             write_tree(folder / sources.OWN_CODE, code.importable)
 
 
+def code_fingerprint(config: Config) -> str:
+    """What `keep_code` would return."""
+    code = _code_of(config)
+    return code.fingerprint if code else ""
+
+
 def require_same_code(config: Config, folder: Path) -> None:
     """Refuse edited code, in which the stored weights could load and yet predict differently."""
     code = _code_of(config)
