@@ -57,16 +57,20 @@ def construct(
 
 def require_trust(settings: Mapping[str, Any], trusted: bool) -> None:
     """Refuse a stored config that names an unknown class, as importing it would run its code."""
+    if not trusted and (cause := untrusted_part(settings)):
+        raise untrusted(cause)
+
+
+def untrusted_part(settings: Mapping[str, Any]) -> str | None:
     for group, harmless in HARMLESS.items():
         section = settings.get(group, {})
         target = str(section.get("_target_", ""))
         # A PyG dataset unpickles what it finds under its root.
         is_harmless = re.fullmatch(harmless, target) and "root" not in section.get("arguments", {})
-        if target and not is_harmless and not trusted:
-            raise untrusted(target)
+        if target and not is_harmless:
+            return target
     text = str(settings.get("dataset", {}).get("text", "tfidf"))
-    if not is_known_text_encoding(text) and not trusted:
-        raise untrusted(f"the sentence model {text}")
+    return None if is_known_text_encoding(text) else f"the sentence model {text}"
 
 
 def is_known_text_encoding(name: str) -> bool:

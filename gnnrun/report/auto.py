@@ -4,11 +4,12 @@ import math
 import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from gnnrun.config.keys import key_of
 from gnnrun.config.metrics import METRICS, as_gain
 from gnnrun.report.tables import Table, Text
-from gnnrun.report.wording import score_text, split_sizes, with_unit
+from gnnrun.report.wording import config_options, score_text, seen_from, split_sizes, with_unit
 from gnnrun.results.records import AutoPlan, Candidate, Result
 
 MOST_ROWS, MOST_COLUMNS = 10, 8
@@ -43,11 +44,12 @@ def leaderboard(plan: AutoPlan) -> Table:
     return Table(title, ["rank", "model", "validation", "weight", "seconds"], 2, rows, [])
 
 
-def best_command(plan: AutoPlan) -> str:
-    """The command that trains the best single model, with no limit on its time."""
+def best_command(plan: AutoPlan, result: Result, home: Path = Path()) -> str:
+    """The command that trains the best single model, with no limit on its time. Its paths start
+    from `home`."""
     best = plan.ranked[0]
-    words = [each for each in plan.base.overrides if key_of(each) != "seed"]
-    folders = [word for folder in plan.base.config_dirs for word in ("--config-dir", folder)]
+    words = [each for each in plan.base.overrides if key_of(each) not in ("seed", "cache_dir")]
+    folders = config_options(result, seen_from(home, result))
     return shlex.join(["gnnrun", *folders, *words, *best.words, f"seed={best.seed}"])
 
 

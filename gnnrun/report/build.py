@@ -12,7 +12,7 @@ from gnnrun.report.entries import arrange, has_drawn_values
 from gnnrun.report.latex import as_latex
 from gnnrun.report.layout import Layout, apply_layout
 from gnnrun.report.tables import build_table
-from gnnrun.report.wording import slug
+from gnnrun.report.wording import command, slug
 from gnnrun.results.folders import AUTO, read_auto
 from gnnrun.results.records import Result
 
@@ -37,19 +37,19 @@ def publish(
         table.advice = plan.notes
     formats.print_table(console, table)
     if plan is not None:
-        say(console, f"To train the best single model: {auto.best_command(plan)}")
+        say(console, f"To train the best single model: {auto.best_command(plan, results[0])}")
     say(console)
     for benchmark in benchmarks:
         for entry in benchmark.entries:
             if benchmark.is_ranking and entry.rank == 1:
-                say(console, f"Best on {benchmark.label}: {entry.commands[0]}")
+                say(console, f"Best on {benchmark.label}: {command(entry.first)}")
     is_search = any(map(has_drawn_values, results))
     if benchmarks[0].is_ranking and layout.kind is None and not is_search:
         say(console, "If this is an ablation, see: gnnrun report DIR table=ablation", "dim")
 
     table_files = [
         write_beside(folder / "table.md", formats.as_markdown(table)),
-        write_beside(folder / "table.csv", formats.as_csv(benchmarks)),
+        write_beside(folder / "table.csv", formats.as_csv(benchmarks, folder)),
         write_beside(folder / "table.tex", as_latex(table)),
     ]
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.

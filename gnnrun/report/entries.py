@@ -16,7 +16,7 @@ import msgspec
 from gnnrun.config.metrics import METRICS, TASK_METRICS
 from gnnrun.errors import GnnrunError
 from gnnrun.report import naming, variants
-from gnnrun.report.wording import command, setting_text, short_number
+from gnnrun.report.wording import portable_command, setting_text, short_number
 from gnnrun.results import identity
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import ClassScore, Result, Run, Stat
@@ -110,9 +110,9 @@ class Entry:
     def has_rounded_rerun(self) -> bool:
         return len({_method(result) for result in self.results}) > 1
 
-    @property
-    def commands(self) -> list[str]:
-        return list(dict.fromkeys(command(result) for result in self.results))
+    def commands(self, home: Path) -> list[str]:
+        """To be run in the report's folder, `home`."""
+        return list(dict.fromkeys(portable_command(result, home) for result in self.results))
 
 
 @dataclass

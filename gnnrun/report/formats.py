@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text as RichText
@@ -56,12 +57,14 @@ def as_markdown(table: Table) -> str:
     return f"**{escape(table.title)}**\n\n{body}\n\n{notes}\n"
 
 
-def as_csv(benchmarks: Sequence[Benchmark]) -> str:
+def as_csv(benchmarks: Sequence[Benchmark], home: Path) -> str:
     """One row per entry, with scores as unrounded fractions."""
     records = []
     for benchmark in benchmarks:
         notes = " ".join(differences(benchmark))  # In each row, so that the file stays one table.
-        records += [_record(entry, benchmark) | {"notes": notes} for entry in benchmark.entries]
+        records += [
+            _record(entry, benchmark, home) | {"notes": notes} for entry in benchmark.entries
+        ]
     columns = list(dict.fromkeys(key for record in records for key in record))
     text = io.StringIO()
     writer = csv.writer(text)
@@ -72,7 +75,7 @@ def as_csv(benchmarks: Sequence[Benchmark]) -> str:
     return text.getvalue()
 
 
-def _record(entry: Entry, benchmark: Benchmark) -> dict[str, object]:
+def _record(entry: Entry, benchmark: Benchmark, home: Path) -> dict[str, object]:
     record: dict[str, object] = {"model": entry.name, "dataset": benchmark.label, **entry.settings}
     record["row"] = entry.label
     record["split"] = entry.first.data.split if entry.first.data else None
@@ -96,7 +99,7 @@ def _record(entry: Entry, benchmark: Benchmark) -> dict[str, object]:
     record["train_seconds"] = training_seconds(entry) or None
     record["tested_with_val_labels"] = entry.first.tested_with_val_labels
     record["status"] = entry.problem or "ok"
-    record["command"] = "; ".join(entry.commands)
+    record["command"] = "; ".join(entry.commands(home))
     return record
 
 

@@ -50,7 +50,8 @@ def write_page(
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     html = page.render(
         tables=[table] if plan is None else [table, auto.leaderboard(plan)],
-        best_command=plan and auto.best_command(plan),
+        best_command=plan and auto.best_command(plan, benchmarks[0].entries[0].first, folder),
+        folder=folder,
         benchmarks=benchmarks,
         sections=sections,
         undrawn=len(scored) - len(drawn),

@@ -2,11 +2,16 @@
 
 import json
 import math
+import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
+from gnnrun.config.keys import key_of
 from gnnrun.config.metrics import METRICS
+from gnnrun.named_classes import untrusted_part
+from gnnrun.results import sources
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.records import Result, Run, Stat
 from gnnrun.results.statistics import what_varies
@@ -59,10 +64,35 @@ def spread_meaning(runs: Sequence[Run]) -> str:
 
 
 def command(result: Result) -> str:
-    """The command that gives this result again."""
-    folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
+    """The command that gives this result again, in the folder that holds the user's modules."""
+    return _command_in(Path(result.folder), result)
+
+
+def portable_command(result: Result, home: Path) -> str:
+    """As `command`, for the reader of a report in `home`, who has only that folder and the data."""
+    folder = seen_from(home, result)
+    needs_own_files = result.config_dirs or Path(result.folder, sources.OWN_CODE).exists()
+    if not needs_own_files or not result.runs:
+        return _command_in(folder, result)
+    trust = ["--trust-code"] if untrusted_part(result.config) else []
+    return shlex.join(["gnnrun", "rerun", folder.as_posix(), *trust])
+
+
+def seen_from(home: Path, result: Result) -> Path:
+    return Path(os.path.relpath(Path(result.folder).resolve(), home.resolve()))
+
+
+def _command_in(folder: Path, result: Result) -> str:
     program = ["gnnrun", "auto"] if result.model == "auto" else ["gnnrun"]
-    return shlex.join([*program, *folders, *result.overrides, *_former_default(result)])
+    words = [each for each in result.overrides if key_of(each) != "cache_dir"]
+    return shlex.join([*program, *config_options(result, folder), *words, *_former_default(result)])
+
+
+def config_options(result: Result, folder: Path) -> list[str]:
+    """They name the job's copy of the user's configs, under its `folder`, if it has one."""
+    if Path(result.folder, sources.OWN_CONFIGS).exists():
+        return ["--config-dir", (folder / sources.OWN_CONFIGS).as_posix()]
+    return [word for own in result.config_dirs for word in ("--config-dir", own)]
 
 
 def _former_default(result: Result) -> list[str]:

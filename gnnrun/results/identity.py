@@ -89,14 +89,14 @@ def benchmark_key(job: Job) -> str:
     return f"{job.data.fingerprint} {job.data.generated} {job.data.split} {split_seed}"
 
 
-def method_key(settings: Mapping[str, Any], code: str, edge_features: str = "") -> str:
+def method_key(settings: Mapping[str, Any], code: str, edge_features: str) -> str:
     """Equal for jobs that do the same thing with their benchmark."""
     return json.dumps([settings, code, edge_features], sort_keys=True)
 
 
 def experiment_key(job: Job) -> str:
     """Equal for jobs whose seeds may be pooled."""
-    return f"{benchmark_key(job)} {method_key(method_settings(job), job.code)}"
+    return f"{benchmark_key(job)} {method_key(method_settings(job), job.code, job.edge_features)}"
 
 
 def code_of(result: Result) -> str:
