@@ -52,7 +52,7 @@ def conclusion(pairs: Sequence[Pair]) -> str:
 
 def _changes(pairs: Sequence[Pair]) -> list[str]:
     """What may explain a difference."""
-    changes = {}
+    changes: dict[tuple[str, str, str], None] = {}
     for pair in pairs:
         for library, version in pair.stored.versions.items():
             changes[library, version, pair.again.versions.get(library, version)] = None

@@ -95,7 +95,7 @@ class Rerun:
 
     def _train(self, jobs: Mapping[Path, Job], terms: Terms) -> dict[Path, Result]:
         """A process can import only one version of a module, so the versions take turns."""
-        results = {}
+        results: dict[Path, Result] = {}
         for same_code in group(jobs, _stored_code).values():
             is_own = self.trusted and _stored_code(same_code[0])
             modules = own_files.stored_modules(same_code[0]) if is_own else nullcontext()
