@@ -1,6 +1,5 @@
 """What a user's module is given: edge weights and features that match its edges, and sizes."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -214,15 +213,13 @@ def test_pygs_models_get_the_weights_that_their_layers_support(name, reads, edge
     assert result_in("a")["ignores_edge_weights"] != reads
 
 
-def test_a_run_of_format_1_goes_on_without_the_weights(edges, cli):
-    gcn = "model=pyg", "model._target_=torch_geometric.nn.GCN"
-    cli(*TABLES, *gcn, "model.graph_inputs=false", "hydra.run.dir=plain")
-    job = json.loads(Path("plain/job.json").read_text())
-    del job["config"]["model"]["graph_inputs"], job["module_inputs"]
-    Path("old").mkdir()
-    Path("old/job.json").write_text(json.dumps(job | {"format": 1, "data": None}))
-    assert "GCN ignores the edge weights" in cli("resume", "old")
-    assert result_in("old")["module_inputs"] == []
+def test_graph_inputs_can_be_withheld_and_need_no_line_in_a_users_file(edges, cli):
+    Path("mine/model").mkdir(parents=True)
+    settings = "name: pyg, _target_: torch_geometric.nn.GCN, layers: 1, hidden: 4, dropout: 0"
+    Path("mine/model/bare.yaml").write_text(f"{{{settings}}}")
+    assert "ignores the edge weights" not in cli("-cd", "mine", *TABLES, "model=bare")
+    output = cli("-cd", "mine", *TABLES, "model=bare", "model.graph_inputs=false")
+    assert "bare ignores the edge weights" in output
 
 
 def test_a_module_with_weights_for_each_node(edges, cli):

@@ -14,6 +14,7 @@ from gnnrun.results.folders import read_result
 
 STORED = ROOT / "tests" / "stored"
 FORMAT_1 = ["format-1", "format-1-awkward", "format-1-arrays", "format-1-featureless"]
+FORMAT_1 += ["format-1-pyg"]  # PyG's GCN on a weighted graph, from before it was given weights.
 
 
 def is_part_of(old, new):
