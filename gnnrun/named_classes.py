@@ -19,8 +19,9 @@ HARMLESS = {
 def import_target(target: str, group: str) -> Any:
     """Import `module.Class`, also looking in the working folder."""
     module_name, _, name = target.rpartition(".")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # Last, so that a user's file shadows no library.
+    # PyG tries to import optional libraries, which a stranger's folder could pretend to have.
+    if not target.startswith("torch_geometric."):
+        search_working_folder()
     try:
         module = importlib.import_module(module_name)
     except (ImportError, SyntaxError, ValueError) as error:
@@ -32,6 +33,11 @@ def import_target(target: str, group: str) -> Any:
     if name not in classes:
         raise GnnrunError(f"{module_name} has no class {name}. {suggest(name, classes)}")
     return getattr(module, name)
+
+
+def search_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # Last, so that a user's file shadows no library.
 
 
 def construct(
@@ -51,16 +57,20 @@ def construct(
 
 def require_trust(settings: Mapping[str, Any], trusted: bool) -> None:
     """Refuse a stored config that names an unknown class, as importing it would run its code."""
+    if not trusted and (cause := untrusted_part(settings)):
+        raise untrusted(cause)
+
+
+def untrusted_part(settings: Mapping[str, Any]) -> str | None:
     for group, harmless in HARMLESS.items():
         section = settings.get(group, {})
         target = str(section.get("_target_", ""))
         # A PyG dataset unpickles what it finds under its root.
         is_harmless = re.fullmatch(harmless, target) and "root" not in section.get("arguments", {})
-        if target and not is_harmless and not trusted:
-            raise untrusted(target)
+        if target and not is_harmless:
+            return target
     text = str(settings.get("dataset", {}).get("text", "tfidf"))
-    if not is_known_text_encoding(text) and not trusted:
-        raise untrusted(f"the sentence model {text}")
+    return None if is_known_text_encoding(text) else f"the sentence model {text}"
 
 
 def is_known_text_encoding(name: str) -> bool:
@@ -71,6 +81,5 @@ def is_known_text_encoding(name: str) -> bool:
 
 def untrusted(cause: str) -> GnnrunError:
     return GnnrunError(
-        f"This run uses {cause}, and opening that can run code. If you trust it, add "
-        "--trust-code, in the folder that the run was started from."
+        f"This run uses {cause}, and opening that can run code. If you trust it, add --trust-code."
     )

@@ -125,7 +125,7 @@ class Trainer:
         bf16 = self.config.trainer.precision == "bf16"
         with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
             outputs = self.synchronised(step.batch, visible)
-        loss = self.objective.loss(outputs, goals)
+        loss = self.model.with_extra_loss(self.objective.loss(outputs, goals))
         (loss if step.share == 1 else loss * step.share).backward()
         self.optimizer.step()
         totals = self.objective.totals(outputs.detach(), goals)
