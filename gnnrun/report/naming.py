@@ -10,6 +10,7 @@ from gnnrun.results.records import Result
 
 # A row's or column's name stands for these, so they are not listed again beside it.
 NAMING_KEYS = ("model", "model._target_", "experiment", "dataset", "dataset.name")
+BOOLEANS = {"True": "true", "False": "false"}  # Hydra capitalises those that it sweeps over.
 
 
 class RowNames:
@@ -49,17 +50,23 @@ def edited_classes(results: Sequence[Result]) -> list[str]:
     return [target for target, versions in codes.items() if len(versions) > 1]
 
 
-def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[str]:
+def column_names(
+    firsts: Sequence[Result], typed_keys: Sequence[str], is_only_dataset: bool
+) -> list[str]:
     """A name for each benchmark on one dataset, given one result from each."""
     resolved = differing([identity.benchmark_settings(first) for first in firsts])
+    targets = [identity.typed_settings(first).get("dataset.label", "") for first in firsts]
     details = [
-        [first.data.split if first.data else "" for first in firsts],
+        targets,
         [_listed(typed_values(first, typed_keys)) for first in firsts],
+        [first.data.split if first.data else "" for first in firsts],
         [_listed(settings) for settings in resolved],
         [f"data {first.data.fingerprint[:6]}" if first.data else "" for first in firsts],
         [first.folder for first in firsts],
     ]
     names = [dataset_name(first) for first in firsts]
+    if is_only_dataset and all(targets) and len(set(targets)) > 1:
+        names = targets  # What is predicted says enough.
     for extras in details:
         pairs = list(zip(names, extras, strict=True))
         tells_more_apart = len(set(pairs)) > len(set(names))
@@ -70,7 +77,7 @@ def column_names(firsts: Sequence[Result], typed_keys: Sequence[str]) -> list[st
 
 def varying_keys(results: Sequence[Result], wanted: Callable[[str], bool]) -> list[str]:
     """The wanted keys that affect numbers, and that the jobs' commands do not all set alike."""
-    typed = [identity.typed_settings(result) for result in results]
+    typed = [typed_values(result, list(identity.typed_settings(result))) for result in results]
     keys = dict.fromkeys(key for each in typed for key in each if key not in NAMING_KEYS)
     deciding = [key for key in keys if identity.affects_numbers(key) and wanted(key)]
     return [key for key in deciding if len({each.get(key) for each in typed}) > 1]
@@ -80,7 +87,8 @@ def typed_values(result: Result, keys: Sequence[str]) -> dict[str, str]:
     """Tuned settings are left out, so that a tuned model has one row across datasets."""
     typed = identity.typed_settings(result)
     tuned = result.tuning.space if result.tuning else {}
-    return {key: typed[key] for key in keys if key in typed and key not in tuned}
+    shown = [key for key in keys if key in typed and key not in tuned]
+    return {key: BOOLEANS.get(typed[key], typed[key]) for key in shown}
 
 
 def differing(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
@@ -102,5 +110,7 @@ def _short_name(result: Result) -> str:
 
 
 def _listed(settings: Mapping[str, str]) -> str:
-    """The settings as KEY=VALUE, except `split`, which a column's name gives in words."""
-    return " ".join(f"{key}={value}" for key, value in settings.items() if key != "split")
+    """The settings as KEY=VALUE, except the label and the split, which a name gives in words."""
+    in_words = ("split", "dataset.label")
+    listed = (key for key in settings if not key.startswith(in_words) or key == "split.seed")
+    return " ".join(f"{key}={settings[key]}" for key in listed)

@@ -3,9 +3,11 @@
 import copy
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gnnrun.config.datasets import OwnDataset
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.config.validation import parse_config, parse_group
@@ -13,6 +15,7 @@ from gnnrun.errors import GnnrunError
 from gnnrun.machine import default_folder
 from gnnrun.named_classes import require_trust
 from gnnrun.results.folders import GIVEN
+from gnnrun.results.own_files import fall_back_on_stored_modules
 from gnnrun.results.records import Job
 
 
@@ -21,6 +24,12 @@ def reopen(job: Job, folder: Path, trusted: bool) -> None:
     if job.invalid is not None:
         return
     require_trust(job.config, trusted)
+    if trusted:
+        fall_back_on_stored_modules(job, folder)
+    mend_paths(job, folder)
+
+
+def mend_paths(job: Job, folder: Path) -> None:
     _use_local_folder(job, "data")
     _use_local_folder(job, "cache")
     _find_files_beside(job, folder)
@@ -56,12 +65,18 @@ def config_of(job: Job, changes: Mapping[str, Any]) -> Config:
             settings[section][name] = value
         else:
             settings[name] = value
-    return parse_config(settings, changes)
+    config = parse_config(settings, changes)
+    if "edge_attr" in job.module_inputs and isinstance(config.dataset, OwnDataset):
+        return replace(config, dataset=replace(config.dataset, reads_edge_features=True))
+    return config
 
 
-def require_same_data(job: Job, fingerprint: str, classes: list[str], tip: str = "") -> None:
+def require_same_data(
+    job: Job, fingerprint: str, edge_features: str, classes: list[str], tip: str = ""
+) -> None:
     data = job.data
-    if data and (data.fingerprint != fingerprint or data.classes != classes):
+    has_other_edges = job.edge_features not in ("", edge_features)
+    if data and (data.fingerprint != fingerprint or data.classes != classes or has_other_edges):
         raise GnnrunError(
             f"The files of {job.dataset} have changed since this run began. Restore them, or start "
             f"a new run.{tip}"
