@@ -16,7 +16,8 @@ def kind_of_table(benchmarks: Sequence[Sequence[Jobs]]) -> str:
     every = [jobs for models in benchmarks for jobs in models]
     if all(result.cell for jobs in every for result in jobs):
         return "paper"
-    if not any(map(has_several_settings, every)):
+    is_tuned = all(result.tuning for jobs in every for result in jobs)
+    if is_tuned or not any(map(has_several_settings, every)):
         return "comparison"
     has_main_table = any(
         sum(main_job(jobs) is not None for jobs in models) > 1 for models in benchmarks

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
-from helpers import numbers, result_in
+from helpers import load, numbers, result_in
 
 from gnnrun.compose.spaces import Interval
+from gnnrun.data.splits import draw_split
 from gnnrun.errors import GnnrunError
 from gnnrun.results import folders
 from gnnrun.results.records import Result, Stat
+from gnnrun.results.reopening import config_of
 from gnnrun.studies.tuning.drawing import draw, rounded
 from gnnrun.studies.tuning.pruning import Trial
 
@@ -54,7 +56,8 @@ def save_graph(name, splits=1, wrong_test_labels=False):
     np.savez(name, edges=edges, node_labels=labels, node_features=features, **masks)
 
 
-def test_equal_searches_end_in_one_table_of_winners(cli):
+def test_equal_searches_end_in_one_table_of_winners(cli, monkeypatch):
+    monkeypatch.setattr("gnnrun.report.figures.draw", lambda *_: [])  # Those of every sweep.
     save_graph("one.npz")
     save_graph("three.npz", splits=3)
     data = ("dataset=npz", "dataset.path=one.npz,three.npz")
@@ -132,11 +135,6 @@ def test_test_labels_change_no_trial(cli, no_page):
 
 @pytest.mark.parametrize("split", ["split=auto runs=2", "split=ratio runs=1"])
 def test_no_test_node_is_a_validation_node_of_a_trial(split, cli, no_page):
-    from helpers import load
-
-    from gnnrun.data.splits import draw_split
-    from gnnrun.results.reopening import config_of
-
     words = (*DEMO, "model=label_prop", *split.split(), "workers=1")
     assert "overlap" not in cli("tune", *words, "trials=1", "hydra.sweep.dir=s")
 
@@ -174,6 +172,7 @@ def test_a_cell_whose_trials_all_fail_is_marked(cli, no_page):
     words = (*DEMO, *SMALL, "optimizer.lr=0.01,1e30", "trials=1", "model.norm=none")
     output = cli("tune", *words, "hydra.sweep.dir=s", status=1)
     assert "No trial succeeded. Training diverged" in output
+    assert "Test accuracy" in output  # Variants that were each tuned are no ranking.
     assert list(pandas.read_csv("s/table.csv").status) == ["ok", "failed"]
 
 

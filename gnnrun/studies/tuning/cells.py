@@ -48,7 +48,8 @@ def require_same_search(stored: TuneCell, cell: TuneCell) -> None:
     changed = [key for key in before if before[key] != now.get(key)]
     changed += [key for key in cell.space if key not in stored.space]
     assert stored.base.data is not None and cell.base.data is not None
-    if stored.base.data.fingerprint != cell.base.data.fingerprint:
+    has_other_edges = stored.base.edge_features != cell.base.edge_features
+    if stored.base.data.fingerprint != cell.base.data.fingerprint or has_other_edges:
         changed.append("the data")
     if stored.base.data.split != cell.base.data.split or stored.trial_words != cell.trial_words:
         changed.append("the seeds or splits of the trials")

@@ -12,7 +12,7 @@ from gnnrun.results import folders
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.model_code import keep_code
 from gnnrun.results.records import FORMAT, Job, Result, Sweep, TuneCell, TunePlan, Tuning
-from gnnrun.results.reopening import config_of, reopen
+from gnnrun.results.reopening import config_of, mend_paths
 from gnnrun.studies.tuning.trials import Order, PrunedSearch, give_seeds, run_batch, trainer_for
 
 BATCH = 4  # The trials of one cell that run at a time. Changing it changes what a search draws.
@@ -53,7 +53,9 @@ class Tune:
             job = _store_winner(planned, path, trials_folder)
             orders[path] = Order(job, f"tuned {job.model} on {job.dataset}")
         folders.write_record(folder / folders.SWEEP, self.plan)
-        return list(train(orders).values())
+        train(orders)
+        # A grid, such as an ablation, may have added jobs to this sweep.
+        return [folders.read_result(job) for job in folders.find_jobs([folder])]
 
     def _search_for(self, cell: TuneCell) -> PrunedSearch:
         space = [f"{key}={value}" for key, value in cell.space.items()]
@@ -85,21 +87,27 @@ def _store_winner(planned: Job, folder: Path, trials_folder: Path) -> Job:
     """Keep the runs of a winner that has not changed, and set aside those of one that has."""
     if (folder / folders.JOB).exists():
         stored = folders.read_job(folder)
-        assert planned.tuning is not None
-        before, now = typed_settings(stored), typed_settings(planned)
-        is_same = all(before.get(key) == now.get(key) for key in planned.tuning.space)
-        if is_same and stored.invalid == planned.invalid:
+        if _is_same_winner(stored, planned):
             stored.tuning = planned.tuning
             stored.overrides = planned.overrides
-            stored.config |= {key: planned.config[key] for key in ("runs",) if planned.config}
-            give_seeds(folder, stored, planned.seeds)
-            reopen(stored, folder, trusted=True)  # The command has checked its classes.
+            stored.config["runs"] = planned.config["runs"]
+            give_seeds(folder, stored, sorted({*stored.seeds, *planned.seeds}))
+            mend_paths(stored, folder)
             return stored
-        aside = folders.claim(trials_folder / "former-winner", numbered=True)
-        aside.rmdir()
-        folder.rename(aside)
+        if stored.invalid is None:
+            aside = folders.claim(trials_folder / "former-winner", numbered=True)
+            aside.rmdir()  # Windows renames nothing onto a folder.
+            folder.rename(aside)
+        (folder / folders.RESULT).unlink(missing_ok=True)
     folders.write_job(folder, planned)
     return planned
+
+
+def _is_same_winner(stored: Job, planned: Job) -> bool:
+    assert planned.tuning is not None
+    before, now = typed_settings(stored), typed_settings(planned)
+    are_valid = stored.invalid is None and planned.invalid is None
+    return are_valid and all(before.get(key) == now.get(key) for key in planned.tuning.space)
 
 
 def _replacing(words: Sequence[str], others: Sequence[str]) -> list[str]:

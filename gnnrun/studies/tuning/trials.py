@@ -19,7 +19,7 @@ from gnnrun.execution.precedents import follow_earlier_trial
 from gnnrun.execution.runner import Runner
 from gnnrun.results import folders
 from gnnrun.results.records import Job, Result
-from gnnrun.results.reopening import reopen
+from gnnrun.results.reopening import mend_paths
 from gnnrun.studies.tuning.pruning import Trial, hurdles_after, judge
 from gnnrun.training.terms import Hurdles, Terms
 
@@ -102,7 +102,8 @@ class Search:
             path = folder / str(number)
             with contextlib.suppress(FileNotFoundError, folders.Damaged):
                 jobs[path] = folders.read_job(path)
-                reopen(jobs[path], path, trusted=True)  # The command has checked its classes.
+                if jobs[path].invalid is None:
+                    mend_paths(jobs[path], path)
                 continue
             drawn = drawn or self.draw(batch)
             jobs[path] = self.plan(drawn[place])
@@ -171,27 +172,20 @@ def run_batch(searches: Mapping[Path, PrunedSearch], batch: int, total: int, tra
             job = folders.read_job(path)
             if job.seeds != seeds:
                 give_seeds(path, job, seeds)
-            reopen(job, path, trusted=True)
+            mend_paths(job, path)
             orders[path] = Order(job, order.label, Terms(is_tested=False))
     for path, result in train({path: orders[path] for path in promising}).items():
         promising[path].result = result
 
 
 def give_seeds(folder: Path, job: Job, seeds: list[int]) -> None:
-    """Store the job with these seeds, keeping the runs that it has. If this is cut short, the job
-    has its old seeds."""
+    """Store the job with these seeds, keeping the runs that it has."""
     job.seeds = seeds
-    if stored := _stored_result(folder):
+    if stored := folders.read_intact_result(folder):
         folders.write_result(folders.assemble_result(folder, job, [], stored.runs))
     folders.write_job(folder, job)
 
 
-def _stored_result(folder: Path) -> Result | None:
-    with contextlib.suppress(folders.Damaged):
-        return folders.read_result(folder) if (folder / folders.RESULT).exists() else None
-    return None
-
-
 def _is_complete(folder: Path) -> bool:
-    stored = _stored_result(folder)
+    stored = folders.read_intact_result(folder)
     return stored is not None and stored.complete
