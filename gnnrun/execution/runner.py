@@ -22,7 +22,8 @@ from gnnrun.execution.pool import Event, Pool, can_join
 from gnnrun.machine import free_memory
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
-from gnnrun.results.model_code import keep_code
+from gnnrun.results.model_code import keep_code, keep_modules
+from gnnrun.results.own_files import keep_configs
 from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result
 from gnnrun.results.reopening import config_of, require_same_data
 from gnnrun.training.terms import Terms
@@ -65,10 +66,13 @@ class Runner:
 
     def prepare(self, job: Job, folder: Path | None = None) -> tuple[Config, Graph, list[str]]:
         """Check the device, load the data and attach it to `job`. Writes no results."""
-        from gnnrun.training.devices import available_devices, device_notes  # Loads torch.
+        from gnnrun.models.module_inputs import inputs_taken, reads_weights  # These load torch.
+        from gnnrun.training.devices import available_devices, device_notes
 
         if job.invalid is not None:
             raise GnnrunError(job.invalid)
+        if not job.code:  # Once it has begun, edited code is refused and must change nothing.
+            job.module_inputs = list(inputs_taken(config_of(job, self.changes).model))
         config = config_of(job, self.changes)
         devices = available_devices(config.device)
         self.display.notes("device=auto", device_notes(config.device))
@@ -77,14 +81,20 @@ class Runner:
         config = settle(job, graph, self.changes)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
-        if graph.weighted and not (config.model.uses_edge_weights and config.model.hops):
+        uses_weights = config.model.uses_edge_weights or reads_weights(job.module_inputs, graph)
+        if graph.weighted and not (uses_weights and config.model.hops):
             job.ignores_edge_weights = True
             self.display.notes(job.dataset, [f"{job.model} ignores the edge weights"])
         return config, graph, devices
 
     def run(
-        self, jobs: Mapping[Path, Job], prefix: str = "", labels: Mapping[Path, str] | None = None
+        self,
+        jobs: Mapping[Path, Job],
+        prefix: str = "",
+        labels: Mapping[Path, str] | None = None,
+        terms: Mapping[Path, Terms] | None = None,
     ) -> list[Result]:
+        """Each job runs under its own `terms` if they are given, and otherwise the runner's."""
         states: dict[Path, _OpenJob] = {}
         results = {}
         labels = labels or _labels(jobs, prefix)
@@ -92,11 +102,12 @@ class Runner:
         # Grouped by dataset, so that each process loads a graph once.
         ordered = sorted(jobs, key=lambda folder: repr(jobs[folder].config.get("dataset")))
         for folder in self.display.counting(ordered, "Preparing"):
-            state = _OpenJob(jobs[folder], _stored_result(folder))
+            state = _OpenJob(jobs[folder], folders.read_intact_result(folder))
             states[folder] = state
             own = []
             try:
-                own = self._assign(folder, state.job, labels[folder])
+                own_terms = terms[folder] if terms else self.terms
+                own = self._assign(folder, state.job, labels[folder], own_terms)
             except (GnnrunError, OSError, MemoryError) as error:
                 message = explain(error) or str(error)
                 failure = Failure(None, message, missing_data=isinstance(error, MissingData))
@@ -120,15 +131,18 @@ class Runner:
                         results[folder] = state.close(folder)
         return [results[folder] for folder in jobs]
 
-    def _assign(self, folder: Path, job: Job, label: str) -> list[Assignment]:
+    def _assign(self, folder: Path, job: Job, label: str, terms: Terms) -> list[Assignment]:
         seeds = [folders.SeedFolder(folder, seed) for seed in job.seeds]
         unfinished = [seed for seed in seeds if seed.read_run() is None]
         if not unfinished and job.invalid is None:
             return []
         from gnnrun.training.workload import likely_bytes  # Loads torch.
 
+        if len(unfinished) == len(seeds):
+            keep_configs(job, folder)
         config, graph, devices = self.prepare(job, folder)
         job.code = keep_code(config, folder)
+        keep_modules(config, folder)
         keep_reading(graph, folder)  # Before the job, which would say that the data has been read.
         folders.write_job(folder, job)
         size = likely_bytes(config, graph)
@@ -144,7 +158,7 @@ class Runner:
                 job.threads,
                 size,
                 devices,
-                self.terms,
+                terms,
             )
             for seed in unfinished
         ]
@@ -200,7 +214,9 @@ def _attach_data(job: Job, config: Config, graph: Graph) -> None:
     from gnnrun.experiment import checked_split  # These load torch.
     from gnnrun.training.workload import threads_for
 
-    require_same_data(job, graph.fingerprint, graph.classes)
+    edge_features = graph.edge_fingerprint
+    require_same_data(job, graph.fingerprint, edge_features, graph.classes)
+    job.edge_features = edge_features
     if not job.threads:
         job.threads = threads_for(config, graph, checked_split(config, graph, 0))
     if job.data is None:
@@ -222,15 +238,6 @@ def _siblings(folder: Path) -> Iterator[Path]:
     """The folders of the jobs in the same sweep."""
     if (folder.parent / folders.SWEEP).exists():
         yield from (path.parent for path in folder.parent.glob(f"*/{folders.CODEBOOK}"))
-
-
-def _stored_result(folder: Path) -> Result | None:
-    if not (folder / folders.RESULT).exists():
-        return None
-    try:
-        return folders.read_result(folder)
-    except folders.Damaged:
-        return None
 
 
 def _labels(jobs: Mapping[Path, Job], prefix: str) -> dict[Path, str]:

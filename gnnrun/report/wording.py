@@ -2,11 +2,16 @@
 
 import json
 import math
+import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
+from gnnrun.config.keys import key_of
 from gnnrun.config.metrics import METRICS
+from gnnrun.named_classes import untrusted_part
+from gnnrun.results import sources
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.records import Result, Run, Stat
 from gnnrun.results.statistics import what_varies
@@ -33,7 +38,7 @@ def score_text(metric: str, value: float, like: float | None = None) -> str:
     if METRICS[metric].is_share:
         return f"{100 * value:.1f}"
     if not METRICS[metric].is_error:
-        return f"{value:.3f}"
+        return f"{value:z.3f}"
     size = abs(value if like is None else like)
     decimals = max(0, 3 - math.floor(math.log10(size))) if size else 0
     return f"{value:,.{decimals}f}"
@@ -59,10 +64,35 @@ def spread_meaning(runs: Sequence[Run]) -> str:
 
 
 def command(result: Result) -> str:
-    """The command that gives this result again."""
-    folders = [word for folder in result.config_dirs for word in ("--config-dir", folder)]
+    """The command that gives this result again, in the folder that holds the user's modules."""
+    return _command_in(Path(result.folder), result)
+
+
+def portable_command(result: Result, home: Path) -> str:
+    """As `command`, for the reader of a report in `home`, who has only that folder and the data."""
+    folder = seen_from(home, result)
+    needs_own_files = result.config_dirs or Path(result.folder, sources.OWN_CODE).exists()
+    if not needs_own_files or not result.runs:
+        return _command_in(folder, result)
+    trust = ["--trust-code"] if untrusted_part(result.config) else []
+    return shlex.join(["gnnrun", "rerun", folder.as_posix(), *trust])
+
+
+def seen_from(home: Path, result: Result) -> Path:
+    return Path(os.path.relpath(Path(result.folder).resolve(), home.resolve()))
+
+
+def _command_in(folder: Path, result: Result) -> str:
     program = ["gnnrun", "auto"] if result.model == "auto" else ["gnnrun"]
-    return shlex.join([*program, *folders, *result.overrides, *_former_default(result)])
+    words = [each for each in result.overrides if key_of(each) != "cache_dir"]
+    return shlex.join([*program, *config_options(result, folder), *words, *_former_default(result)])
+
+
+def config_options(result: Result, folder: Path) -> list[str]:
+    """They name the job's copy of the user's configs, under its `folder`, if it has one."""
+    if Path(result.folder, sources.OWN_CONFIGS).exists():
+        return ["--config-dir", (folder / sources.OWN_CONFIGS).as_posix()]
+    return [word for own in result.config_dirs for word in ("--config-dir", own)]
 
 
 def _former_default(result: Result) -> list[str]:
@@ -83,6 +113,11 @@ def setting_text(value: object) -> str:
 def short_number(text: str) -> str:
     """Round a value that a search drew, such as 0.012345678901. Leave other text as it is."""
     return f"{float(text):.3g}" if re.fullmatch(r"\d\.\d{7,}(e-\d+)?", text) else text
+
+
+def slug(text: str) -> str:
+    """Text that is safe in a file's name or a LaTeX label."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40]
 
 
 def defuse(text: str) -> str:

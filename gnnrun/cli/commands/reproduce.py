@@ -8,9 +8,8 @@ from gnnrun.compose.composer import Composer
 from gnnrun.compose.overrides import quote_text
 from gnnrun.errors import GnnrunError, suggest
 from gnnrun.report.progress import Display
-from gnnrun.studies.grid import Grid
+from gnnrun.studies.grid import Grid, start_grid
 from gnnrun.studies.paper_tables import plan_table
-from gnnrun.studies.study import start
 
 
 def run(arguments: Namespace) -> int:
@@ -27,5 +26,5 @@ def run(arguments: Namespace) -> int:
 
     if duration := describe_duration(jobs.values()):
         display.say(duration)
-    folder, results = start(grid, destination, display)
+    folder, results = start_grid(grid, destination, display)
     return show_sweep(folder, results)
