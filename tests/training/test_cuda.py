@@ -1,17 +1,20 @@
 """These need a CUDA GPU, and skip without one."""
 
 import copy
+import errno
 import shutil
 
 import numpy as np
 import pandas
 import pytest
 import torch
-from helpers import TINY, configure, load, numbers, result_in
+from helpers import TINY, configure, load, numbers, result_in, save_graph
+from test_devices import RUNS, SMALL, assert_predicts_as_the_cpu_does, with_needed
 from test_models import FAMILIES, OTHERS, Case
 
 from gnnrun.data.splits import draw_split
 from gnnrun.sampling.blocks import DeviceGraph
+from gnnrun.training import checkpoints
 from gnnrun.training.distributed import Team
 from gnnrun.training.predictor import Predictor
 from gnnrun.training.replay import Replay
@@ -105,6 +108,64 @@ def test_replayed_epochs_give_the_numbers_of_plain_ones(overrides, cli, monkeypa
     monkeypatch.setattr(Replay, "_has_room", lambda _: False)
     cli(*words, "device=cuda", "hydra.run.dir=plain")
     assert numbers("replayed") == numbers("plain")
+
+
+@pytest.mark.parametrize("overrides", RUNS)
+def test_every_model_and_sampler_trains_and_predicts(overrides, cli):
+    cli(*SMALL, *with_needed(overrides), "trainer.epochs=4", "hydra.run.dir=run")
+    assert result_in("run")["runs"][0]["device"] == torch.cuda.get_device_name()
+    assert_predicts_as_the_cpu_does(cli, "run")
+
+
+@pytest.mark.parametrize("task", ["classification", "regression", "multilabel"])
+def test_every_task_scores_as_on_the_cpu(task, cli):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    labels = {
+        "classification": (x > 0).astype(int),
+        "regression": x,
+        "multilabel": np.stack([x > 0, x > 1], axis=1).astype(int),
+    }
+    features = (x + rng.normal(size=300))[:, None]
+    save_graph(300, node_labels=labels[task], node_features=features)
+    words = ("dataset=npz", "dataset.path=g.npz", f"dataset.task={task}", "trainer.epochs=20")
+    for device in ("cpu", "cuda"):
+        cli(
+            *words,
+            "model.dropout=0",
+            "model.input_dropout=0",
+            f"device={device}",
+            f"hydra.run.dir={device}",
+        )
+    ours, cpus = (result_in(device)["runs"][0]["val_loss"] for device in ("cuda", "cpu"))
+    assert ours == pytest.approx(cpus, rel=1e-3)
+
+
+def test_auto(cli):
+    cli("auto", *SMALL, "budget=5", "hydra.run.dir=auto")
+    assert_predicts_as_the_cpu_does(cli, "auto")
+
+
+def test_a_resumed_run_equals_a_whole_one(cli, monkeypatch):
+    words = (
+        *TINY,
+        "trainer.epochs=12",
+        "trainer.deterministic=true",
+        "trainer.checkpoint_seconds=0",
+    )
+    cli(*words, "hydra.run.dir=whole")
+    real_save = checkpoints.save
+
+    def fail_midway(path, state):
+        if len(state["history"]) == 6:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real_save(path, state)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "save", fail_midway)
+        cli(*words, "hydra.run.dir=cut", status=1)
+    cli("resume", "cut")
+    assert numbers("cut") == numbers("whole")
 
 
 def test_streamed_features_give_the_resident_result(cli):
