@@ -25,12 +25,15 @@ Train
 
 Commands
   gnnrun auto dataset=... budget=120     the best model for a graph, in that many seconds
+  gnnrun tune model=A,B dataset=C,D trials=30 runs=10   equal searches, and a table of the winners
   gnnrun list [GROUP]                    the models, datasets, recipes and other choices
   gnnrun inspect dataset=cora            sizes, degrees, homophily, classes and the split
   gnnrun reproduce NAME [runs=N] [dataset=D]   a paper's table beside the published one
   gnnrun resume DIR                      finish a run, sweep or table
+  gnnrun rerun DIR [out=DIR]             train it again, and say whether the numbers agree
   gnnrun report DIR... [out=DIR]         HTML, Markdown, LaTeX and CSV from stored results;
-                                         metric=NAME shows another score
+                                         also metric=NAME, table=ablation, show=parameters,time,
+                                         "rows=mlp: MLP, gcn: GCN", datasets=, caption=, label=
   gnnrun predict DIR [out=FILE]          one row per node; also embeddings=FILE, and
                                          new_nodes=FILE new_edges=FILE to add to the graph
 
@@ -42,7 +45,7 @@ Options
   -m, --multirun          sweep over comma-separated values
   -c, --cfg [job]         print every setting of the run, and do not train
   -cd, --config-dir DIR   add your own folder of configs
-  --trust-code            let resume and predict load the classes or text model that a run names
+  --trust-code            let resume, rerun and predict load the code or text model of a run
   --version               print the version
   Tab completion:         eval "$(gnnrun -sc install=bash)"    (also zsh and fish)
 """

@@ -28,7 +28,7 @@ class Network(Learner):
         config, graph, device = self.config, self.graph, self.device
         workload.require_room_for_weights(config, graph)
         family = family_of(config.model)
-        self.model = family.build(graph.num_features, len(graph.classes)).to(device)
+        self.model = family.build_for(graph).to(device)
         matrix = family.matrix(graph.adjacency)
         self.placed = DeviceGraph(matrix, graph.features, device, self._keeps_features_on_device())
         self.inference = Inference(
@@ -44,6 +44,7 @@ class Network(Learner):
         self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
     ) -> Fit:
         trainer = self.trainer(team)
+        limit.watch(lambda: trainer.history)
         latest: Epoch = {}
         epochs = trainer.fit(
             folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), limit
