@@ -70,13 +70,16 @@ def accepts(cli, monkeypatch):
         parsing.folders_and_settings(*arguments, **options)
         raise Accepted
 
-    parse_config = planning.parse_config
+    parse_config, checking = planning.parse_config, []
 
     def parse_or_fail(*arguments):
         try:
-            return parse_config(*arguments)
+            config = parse_config(*arguments)
         except GnnrunError as error:  # A sweep would only mark the job as invalid.
             raise AssertionError(str(error)) from error
+        if checking[0] == "reproduce":  # One cell shows that its words are right.
+            raise Accepted
+        return config
 
     monkeypatch.setattr(planning, "parse_config", parse_or_fail)
     monkeypatch.setattr("gnnrun.execution.runner.Runner.prepare", stop)
@@ -88,6 +91,7 @@ def accepts(cli, monkeypatch):
             monkeypatch.setattr(module, "folders_and_settings", stop_after_parsing)
 
     def check(words):
+        checking[:] = words
         try:
             cli(*words)
         except Accepted:

@@ -20,6 +20,7 @@ Train
   gnnrun model=gat dataset=citeseer runs=20       mean ± std over seeds
   gnnrun -m model=gcn,gat,sage dataset=cora,pubmed runs=10    a sweep, ending in one table
   gnnrun model=sage dataset=ogbn-arxiv sampler=neighbor sampler.fanouts=[30,30]
+  gnnrun dataset=ogbn-arxiv model.layers=6 sampler=cluster    a deep model on a large graph
   gnnrun dataset=csv dataset.nodes=n.csv dataset.edges=e.csv dataset.label=topic
   gnnrun experiment=kipf2017/gcn dataset=pubmed   a paper's recipe
 

@@ -122,6 +122,8 @@ def assert_calls_match(expected, ids):
     "overrides",
     [
         *SAMPLERS,
+        "sampler=cluster sampler.parts=4 sampler.parts_per_batch=2",
+        "sampler=saint sampler.roots=8 sampler.inductive=true",
         "dataset.undirected=false dataset.drop_self_loops=true",
         f"{' '.join(SMALL_BATCHES)} sampler.inductive=true",
         f"{' '.join(SMALL_BATCHES)} dataset.labelled_only=true dataset.largest_component=true",
