@@ -56,8 +56,8 @@ def test_pre_linear_is_followed_by_one_dropout_and_no_activation(words):
 @pytest.mark.parametrize("model", CONVOLUTIONS)
 @pytest.mark.parametrize("dataset", ["photo", "minesweeper", "roman_empire"])
 def test_a_preset_has_the_recipes_settings(model, dataset):
-    preset = configure(f"model={model}", f"dataset={dataset}", "split=luo2024")
+    preset = configure(f"model={model}", f"dataset={dataset}")
     recipe = configure(f"experiment=luo2024/{model}", f"dataset={dataset}")
-    for key in ("dataset", "model", "optimizer", "trainer", "metric"):
+    for key in ("model", "optimizer", "trainer", "metric"):
         assert getattr(preset, key) == getattr(recipe, key)
     assert preset.stopping.monitor == recipe.stopping.monitor

@@ -1,7 +1,6 @@
 # @package _global_
-# Luo et al. 2024, who report 96.60 ± 0.33.
+# Luo et al. 2024, who report 96.60 ± 0.33 with dataset.normalize=row split=luo2024.
 defaults: [/preset/gat/_luo2024, _self_]
-dataset: {normalize: row}
 model: {layers: "${sampled_hops:3}", hidden: 64, dropout: 0.5, norm: layer, residual: linear}
 optimizer: {lr: 0.001, weight_decay: 5e-5}
 trainer: {epochs: 1000}

@@ -1,7 +1,6 @@
 # @package _global_
-# Luo et al. 2024, who report 96.17 ± 0.06.
+# Luo et al. 2024, who report 96.17 ± 0.06 with dataset.normalize=row split=luo2024.
 defaults: [/preset/_luo2024, _self_]
-dataset: {normalize: row}
 model: {layers: "${sampled_hops:2}", hidden: 512, dropout: 0.3, norm: layer, residual: linear}
 optimizer: {lr: 0.001, weight_decay: 5e-4}
 trainer: {epochs: 1500}
