@@ -10,14 +10,20 @@ import torch
 from helpers import configure, dense, edge_index, load, result_in
 from torch_geometric import datasets, transforms
 
+from gnnrun.data.load import load_graph
 from gnnrun.data.splits import describe_split, draw_split
 from gnnrun.errors import GnnrunError
 
 NODES = 60
 
 
-def parts(graph, seed, *words):
-    split = draw_split(graph, configure(*words).split, seed)
+def read(*words):
+    config = configure(*words)
+    return load_graph(config.dataset, config.data_dir, config.cache_dir), config
+
+
+def parts(graph, config, seed):
+    split = draw_split(graph, config.split, seed)
     return [split.train.tolist(), split.val.tolist(), split.test.tolist()]
 
 
@@ -64,13 +70,12 @@ def test_photo_under_luos_recipe_is_pygs_graph_with_the_stored_split(real):
     raw = real("Amazon") / "Photo/raw"
     shutil.copytree(raw, "pyg/Photo/raw")
     Path("pyg/Photo").chmod(0o755)
-    words = "experiment=luo2024/gcn", "dataset=photo"
-    graph = load(*words)
+    graph, config = read("experiment=luo2024/gcn", "dataset=photo")
     assert_same_graph(graph, datasets.Amazon("pyg", "Photo", transforms.NormalizeFeatures())[0])
     stored = np.load(raw / "amazon-photo_split.npz")
     expected = [sorted(stored[key]) for key in ("train", "valid", "test")]
-    assert parts(graph, 0, *words) == parts(graph, 1, *words) == expected
-    assert describe_split(graph, configure(*words).split) == "luo2024"
+    assert parts(graph, config, 0) == parts(graph, config, 1) == expected
+    assert describe_split(graph, config.split) == "luo2024"
 
 
 @pytest.mark.parametrize(
@@ -103,12 +108,11 @@ def test_heterophilous_graphs_have_their_splits_and_metric(real, name, nodes, me
     stored = np.load(file)
     masks = [torch.from_numpy(stored[f"{role}_masks"]) for role in ("train", "val", "test")]
     for split, count in (("auto", 10), ("luo2024", in_luo)):
-        words = f"dataset={name}", f"split={split}"
-        graph, config = load(*words), configure(*words)
+        graph, config = read(f"dataset={name}", f"split={split}")
         assert graph.num_nodes == nodes
         assert (config.metric, config.stopping.monitor) == (metric, f"val_{metric}")
         for seed in (2, 7, 11):
-            assert parts(graph, seed, *words) == nodes_of(*(mask[seed % count] for mask in masks))
+            assert parts(graph, config, seed) == nodes_of(*(mask[seed % count] for mask in masks))
 
 
 @pytest.mark.parametrize(
@@ -116,21 +120,23 @@ def test_heterophilous_graphs_have_their_splits_and_metric(real, name, nodes, me
 )
 def test_a_heterophilous_miniature_is_read_as_pyg_reads_it_and_trains(name, metric, cli):
     words = miniature(name, splits=10)
-    graph, theirs = load(*words), datasets.HeterophilousGraphDataset("data/Heterophilous", name)[0]
+    graph, config = read(*words)
+    theirs = datasets.HeterophilousGraphDataset("data/Heterophilous", name)[0]
     assert_same_graph(graph, theirs)
     masks = theirs.train_mask[:, 4], theirs.val_mask[:, 4], theirs.test_mask[:, 4]
-    assert parts(graph, 4, *words) == nodes_of(*masks)
+    assert parts(graph, config, 4) == nodes_of(*masks)
     cli(*words, "model.hidden=8", "trainer.epochs=2", "hydra.run.dir=run")
     assert result_in("run")["metric"] == metric
 
 
 def test_a_wikics_miniature_validates_on_the_validation_and_stopping_nodes():
     words = miniature("wikics", splits=20)
-    graph, theirs = load(*words), datasets.WikiCS("data/WikiCS", is_undirected=True)[0]
+    graph, config = read(*words)
+    theirs = datasets.WikiCS("data/WikiCS", is_undirected=True)[0]
     assert_same_graph(graph, theirs)
     val = theirs.val_mask | theirs.stopping_mask
     expected = nodes_of(theirs.train_mask[:, 17], val[:, 17], theirs.test_mask)
-    assert parts(graph, 17, *words) == expected
+    assert parts(graph, config, 17) == expected
     assert len(load(*words, "split=luo2024").splits) == 3
 
 

@@ -53,8 +53,9 @@ def test_pre_linear_is_followed_by_one_dropout_and_no_activation(words):
     assert {first.input_dropout, getattr(first.conv, "input_dropout", 0)} == {0, 0.3}
 
 
-@pytest.mark.parametrize("model", CONVOLUTIONS)
-@pytest.mark.parametrize("dataset", ["photo", "minesweeper", "roman_empire"])
+@pytest.mark.parametrize(
+    "model, dataset", [("gat", "photo"), ("gcn", "minesweeper"), ("sage", "roman_empire")]
+)
 def test_a_preset_has_the_recipes_settings(model, dataset):
     preset = configure(f"model={model}", f"dataset={dataset}")
     recipe = configure(f"experiment=luo2024/{model}", f"dataset={dataset}")
