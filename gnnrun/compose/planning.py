@@ -57,8 +57,10 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     job.config = to_settings(_as_recipe(config) if choices["experiment"] else config)
     if isinstance(config.dataset, OwnDataset):
         job.config["model"] |= dict.fromkeys(automatic_dropouts(composed.settings["model"]), "auto")
+    if config.model.name == "pyg" and "graph_inputs" not in composed.settings["model"]:
+        job.config["model"]["graph_inputs"] = True  # A user's file need not extend ours.
     job.tested_with_val_labels = config.model.tests_with_val_labels
-    job.versions = _versions()
+    job.versions = versions()
     return job
 
 
@@ -107,7 +109,7 @@ def _require_use_for(keys: Collection[str], config: Config) -> None:
     if target is None:
         return
     arguments = {"model.hidden": "hidden_channels"}
-    if not isinstance(config.sampler, NeighborSettings):  # A sampler uses it as its hops.
+    if not isinstance(config.sampler, NeighborSettings):  # That takes it as the hops to sample.
         arguments["model.layers"] = "num_layers"
     for key, argument in arguments.items():
         if key in keys:
@@ -120,6 +122,6 @@ def _require_use_for(keys: Collection[str], config: Config) -> None:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("torch", "numpy", "numba", "torch-geometric")}
     return {"gnnrun": __version__, "python": platform.python_version(), **libraries}

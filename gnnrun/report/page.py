@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +14,10 @@ from gnnrun.report import auto, figures
 from gnnrun.report.entries import Benchmark
 from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.figures.progress import score_against_time
+from gnnrun.report.figures.trials import score_against_trials
 from gnnrun.report.tables import Table
+from gnnrun.report.tuning import settings_table
+from gnnrun.report.wording import slug
 from gnnrun.results.records import AutoPlan
 
 MOST_DRAWN_BENCHMARKS = 8
@@ -37,10 +39,11 @@ def write_page(
             own = [entry.label for entry in figures.featured(benchmark)]
             order = labels if len(labels) <= len(COLOURS) else own
             colours = dict(zip(order, COLOURS, strict=False))
-            stem = folder / "figures" / f"{number}-{_slug(benchmark.label)}"
+            stem = folder / "figures" / f"{number}-{slug(benchmark.label)}"
             images = [_save(drawing, stem) for drawing in figures.draw(benchmark, colours)]
             if plan is not None:
                 images.insert(0, _save(score_against_time(plan), stem))
+            images[:0] = [_save(each, stem) for each in score_against_trials(benchmark, colours)]
             hidden = len(benchmark.scored) - len(own)
             sections.append(
                 {"benchmark": benchmark, "images": images, "shown": len(own), "hidden": hidden}
@@ -48,9 +51,11 @@ def write_page(
 
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    tables = [table, plan and auto.leaderboard(plan), settings_table(benchmarks)]
     html = page.render(
-        tables=[table] if plan is None else [table, auto.leaderboard(plan)],
-        best_command=plan and auto.best_command(plan),
+        best_command=plan and auto.best_command(plan, benchmarks[0].entries[0].first, folder),
+        folder=folder,
+        tables=[each for each in tables if each],
         benchmarks=benchmarks,
         sections=sections,
         undrawn=len(scored) - len(drawn),
@@ -65,9 +70,5 @@ def _save(drawing: Drawing, stem: Path) -> dict[str, str]:
         drawing.figure.savefig(buffer, format=kind, metadata=metadata)
         drawing.figure.set_layout_engine(None)  # Laying it out is the slow part, and is now done.
         content[kind] = buffer.getvalue()
-        write_beside(stem.with_name(f"{stem.name}-{_slug(drawing.name)}.{kind}"), content[kind])
+        write_beside(stem.with_name(f"{stem.name}-{slug(drawing.name)}.{kind}"), content[kind])
     return {"caption": drawing.caption, "svg": base64.b64encode(content["svg"]).decode()}
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:40]

@@ -1,6 +1,7 @@
 """What makes two jobs the same experiment: the settings that affect numbers, data, split and code.
 
-Pooling, the names of rows, the stored command and a paper table's list of changes all ask here.
+Pooling, growing a sweep, the names of rows, the stored command and a paper table's list of changes
+all ask here.
 """
 
 import json
@@ -88,9 +89,14 @@ def benchmark_key(job: Job) -> str:
     return f"{job.data.fingerprint} {job.data.generated} {job.data.split} {split_seed}"
 
 
-def method_key(settings: Mapping[str, Any], code: str) -> str:
+def method_key(settings: Mapping[str, Any], code: str, edge_features: str) -> str:
     """Equal for jobs that do the same thing with their benchmark."""
-    return json.dumps([settings, code], sort_keys=True)
+    return json.dumps([settings, code, edge_features], sort_keys=True)
+
+
+def experiment_key(job: Job) -> str:
+    """Equal for jobs whose seeds may be pooled."""
+    return f"{benchmark_key(job)} {method_key(method_settings(job), job.code, job.edge_features)}"
 
 
 def code_of(result: Result) -> str:

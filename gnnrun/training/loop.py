@@ -125,7 +125,8 @@ class Trainer:
         bf16 = self.config.trainer.precision == "bf16"
         with torch.autocast(self.device.type, torch.bfloat16) if bf16 else nullcontext():
             outputs = self.synchronised(step.batch, visible)
-        loss = self.objective.loss(outputs, goals)
+        loss = self.objective.weighted_loss(outputs, goals, step.loss_weights)
+        loss = self.model.with_extra_loss(loss)
         (loss if step.share == 1 else loss * step.share).backward()
         self.optimizer.step()
         totals = self.objective.totals(outputs.detach(), goals)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from gnnrun.config.schema import Config
 from gnnrun.data.graph import Graph
@@ -22,6 +24,7 @@ class Step:
     number: int = 1
     total: int = 1
     repeats: bool = False  # Whether it is an epoch's only step, and the same in every epoch.
+    loss_weights: Tensor | None = None  # Each target's in the mean loss, if not the objective's.
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class Setup:
 class EpochSteps(Protocol):
     def steps(self, targets: np.ndarray) -> Iterator[Step]:
         """One epoch over `targets`, which are sorted training nodes."""
+
+
+def epoch_generator() -> np.random.Generator:
+    """It follows from torch's state, which the loop derives from the seed and the epoch."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
 def batches_for(setup: Setup) -> EpochSteps:

@@ -47,6 +47,16 @@ class Objective:
         """The mean over the nodes."""
         raise NotImplementedError
 
+    def node_losses(self, outputs: Tensor, goals: Tensor) -> Tensor:
+        """Each node's own. `loss` is their mean under `node_weights`."""
+        raise NotImplementedError
+
+    def weighted_loss(self, outputs: Tensor, goals: Tensor, weights: Tensor | None) -> Tensor:
+        """The mean under `weights` that sum to 1, in place of `node_weights`."""
+        if weights is None:
+            return self.loss(outputs, goals)
+        return (self.node_losses(outputs, goals) * weights).sum()
+
     def final_loss(self, outputs: Tensor, truth: np.ndarray) -> float:
         """As `loss`, without weights, on the CPU, and for labels that the graph may hide."""
         raise NotImplementedError
