@@ -57,7 +57,7 @@ class Frequencies:
             _, edges = self.subgraphs.among(nodes)
             self.of_nodes[nodes] += 1
             self.of_edges[edges] += 1
-            starts_held += np.count_nonzero(is_start[nodes])
+            starts_held += int(is_start[nodes].sum())
             self.trials += 1
 
     def chances(self, nodes: np.ndarray) -> np.ndarray:

@@ -54,7 +54,14 @@ def predictions(cli):
 
 @pytest.mark.parametrize("label", ["amount", "price"])
 @pytest.mark.parametrize(
-    "words", ["model=sage", f"model=gcn {SAMPLED}", "postprocess=residual", "model=label_prop"]
+    "words",
+    [
+        "model=sage",
+        f"model=gcn {SAMPLED}",
+        "model=sage sampler=saint sampler.roots=100",
+        "postprocess=residual",
+        "model=label_prop",
+    ],
 )
 def test_regression_is_scored_in_the_labels_unit(label, words, nodes, cli):
     assert "R²" in cli(
@@ -71,7 +78,13 @@ def test_regression_is_scored_in_the_labels_unit(label, words, nodes, cli):
 
 
 @pytest.mark.parametrize(
-    "words", ["model=gat", f"model=sage {SAMPLED} metric=f1", "model=label_prop"]
+    "words",
+    [
+        "model=gat",
+        f"model=sage {SAMPLED} metric=f1",
+        "model=sage sampler=cluster sampler.parts_per_batch=2",
+        "model=label_prop",
+    ],
 )
 def test_several_labels(words, nodes, cli):
     cli(*save(nodes, "tags"), *words.split(), *["trainer.epochs=60"] * ("prop" not in words), RUN)
