@@ -128,10 +128,9 @@ def launch_stored(
                 except submitit_jobs.JobStopped as stopped:
                     runner.display.say(str(stopped), "red")
 
-    runner.display.notes(str(folder), ["the jobs are launched in batches"])
     if error := _until_all_end(launch_all, choice, folder):
         raise GnnrunError(
-            f"The search stopped early: {str(error) or type(error).__name__} To go on: "
+            f"The jobs stopped early: {str(error) or type(error).__name__} To go on: "
             f"{folders.resume_command(folder)}"
         ) from error
     _show_failures([folders.read_result(path) for path in terms], runner.display)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from gnnrun.compose.composer import Composer
-from gnnrun.compose.plugins import run_plugins
+from gnnrun.compose.plugins import launch_stored, run_plugins
+from gnnrun.config.keys import key_of
 from gnnrun.execution.precedents import follow_started_jobs
 from gnnrun.execution.runner import Runner, require_device
 from gnnrun.execution.workspace import Destination, resumed_folder, stored_jobs
@@ -23,10 +24,10 @@ class Grid:
         self.plan = Sweep(format=FORMAT, jobs=jobs)
 
     def run(self, folder: Path, runner: Runner) -> list[Result]:
-        return self.train(folder, stored_jobs(folder, self.plan.jobs, runner.display), runner)
+        return runner.run(stored_jobs(folder, self.plan.jobs, runner.display))
 
-    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> list[Result]:
-        return runner.run(jobs)
+    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> None:
+        runner.run(jobs)
 
 
 class LaunchedGrid:
@@ -42,8 +43,11 @@ class LaunchedGrid:
         stored_jobs(folder, self.plan.jobs, runner.display)
         return run_plugins(self.composer, self.overrides, folder, runner)
 
-    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> list[Result]:
-        raise NotImplementedError
+    def train(self, folder: Path, jobs: dict[Path, Job], runner: Runner) -> None:
+        """Launch only these stored jobs. The words of any one job choose the launcher."""
+        words = self.composer.expand(self.overrides)[0]
+        words = [word for word in words if key_of(word) != "hydra.sweep.subdir"]
+        launch_stored(self.composer, words, folder, dict.fromkeys(jobs, runner.terms), runner)
 
 
 def start_grid(
@@ -62,7 +66,9 @@ def start_grid(
 
 
 def _holds_grid(folder: Path) -> bool:
-    return (folder / folders.SWEEP).exists() and folders.read_sweep(folder).search is None
+    if not (folder / folders.SWEEP).exists() or (folder / folders.TUNE).exists():
+        return False
+    return folders.read_sweep(folder).search is None
 
 
 def resume_grid(folder: Path, plan: Sweep, trusted: bool, runner: Runner) -> list[Result]:

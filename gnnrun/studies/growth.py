@@ -149,6 +149,8 @@ class Growth:
             cause = "the record was lost"
         elif identity.benchmark_key(stored.job) != identity.benchmark_key(job):
             cause = "the data or its split changed"
+        elif stored.job.edge_features != job.edge_features:
+            cause = "the edge features changed"
         elif stored.job.code != job.code:
             cause = "the model's code changed"
         else:

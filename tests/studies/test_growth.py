@@ -142,3 +142,10 @@ def test_a_papers_table_grows(grow):
     output, trained = grow("-cd", "mine", "reproduce", "t")
     assert trained == ["0/1", "1/0", "1/1"] and "verdict" in output
     assert result_in("s/0")["cell"]["row"] == "GCN" and table().n.tolist() == [2, 2]
+
+
+def test_a_launcher_gets_only_the_jobs_that_lack_seeds(grow):
+    grow("-m", *TINY, "model=mlp")
+    launcher = "cluster=joblib", "hydra.launcher.n_jobs=1"
+    assert grow("-m", *TINY, "model=gcn,mlp", *launcher)[1] == ["1/0"]
+    assert table().model.tolist() == ["mlp", "gcn"]

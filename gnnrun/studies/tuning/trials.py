@@ -48,6 +48,7 @@ def trainer_for(composer: Composer, words: Sequence[str], folder: Path, runner: 
             return dict(zip(jobs, runner.run(jobs, labels=labels, terms=terms), strict=True))
         unfinished = {path: terms[path] for path in orders if not _is_complete(path)}
         if unfinished:
+            runner.display.notes(str(folder), ["the jobs are launched in batches"])
             launch_stored(composer, words, folder, unfinished, runner)
         return {path: folders.read_result(path) for path in orders}
 
