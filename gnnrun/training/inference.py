@@ -89,6 +89,7 @@ class Inference:
                 outputs = torch.empty(len(targets), out.shape[1]) if outputs is None else outputs
                 outputs[done : done + len(chunk)] = out
                 done += len(chunk)
+                del x, out, blocks  # Or they would be held while the next chunk is made.
             table = outputs
             position[:] = 0
             position[targets] = np.arange(len(targets))

@@ -23,13 +23,14 @@ def parameter_count(module):
     return sum(parameter.numel() for parameter in module.parameters())
 
 
-@pytest.mark.parametrize("name", ["gcn", "sage", "gat", "cheb", "mlp"])
+@pytest.mark.parametrize("name", ["gcn", "sage", "gat", "gatv2", "gin", "cheb", "mlp"])
 @pytest.mark.parametrize(
     "skeleton",
     [
         "model.bias=false",
         "model.layers=3 model.residual=true model.norm=layer",
         "model.layers=3 model.residual=linear model.head=true model.norm=batch",
+        "model.bias=false model.torch_linears=true model.residual=linear model.head=true",
     ],
 )
 def test_it_trains_as_many_parameters_as_we_do(name, skeleton, peer):
