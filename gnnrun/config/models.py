@@ -54,6 +54,8 @@ class SkeletonSettings(ModelSettings):
     residual: bool | Literal["linear"]
     head: bool
     init: Literal["torch", "glorot"]
+    pre_linear: bool = False
+    torch_linears: bool = False
 
     @property
     def hops(self) -> int:
@@ -61,7 +63,7 @@ class SkeletonSettings(ModelSettings):
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.layers - 1 + self.head, self.hidden
+        return self.pre_linear + self.layers - 1 + self.head, self.hidden
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +88,15 @@ class SageSettings(SkeletonSettings):
     @property
     def uses_edge_weights(self) -> bool:
         return self.aggregation == "mean"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GinSettings(SkeletonSettings):
+    train_eps: bool
+
+    @property
+    def uses_edge_weights(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +130,21 @@ class AttentionSettings(SkeletonSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GatSettings(AttentionSettings):
+class NeighbourAttentionSettings(AttentionSettings):
+    """What GAT and GATv2 share."""
+
     output_heads: Depth
     self_loops: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatSettings(NeighbourAttentionSettings):
     original: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gatv2Settings(NeighbourAttentionSettings):
+    share_weights: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,8 +275,10 @@ MODELS: dict[str, type] = {
     "cheb": ChebSettings,
     "ensemble": EnsembleSettings,
     "gat": GatSettings,
+    "gatv2": Gatv2Settings,
     "gcn": GcnSettings,
     "gcnii": GcniiSettings,
+    "gin": GinSettings,
     "label_prop": LabelPropSettings,
     "mlp": MlpSettings,
     "pyg": PygSettings,

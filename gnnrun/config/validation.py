@@ -10,10 +10,23 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from gnnrun.config.automatic import with_dropout, with_scoring
-from gnnrun.config.datasets import LINKED, TFIDF, Dataset, OwnDataset, TableDataset
+from gnnrun.config.datasets import (
+    LINKED,
+    TFIDF,
+    BenchmarkDataset,
+    Dataset,
+    OwnDataset,
+    TableDataset,
+)
 from gnnrun.config.schema import SCHEMAS, Config, Session
-from gnnrun.config.splits import Split, TimeSplit
-from gnnrun.config.training import NeighborSettings, PlateauSettings, TrainerSettings
+from gnnrun.config.splits import Split, TimeSplit, TorchSplit
+from gnnrun.config.training import (
+    ClusterSettings,
+    MiniBatchSettings,
+    NeighborSettings,
+    PlateauSettings,
+    TrainerSettings,
+)
 from gnnrun.errors import GnnrunError, suggest
 
 Settings = dict[str, Any]
@@ -33,6 +46,9 @@ def parse_config(settings: Settings, typed: Collection[str] = ()) -> Config:
     _check_combination(config)
     if isinstance(config.dataset, OwnDataset):  # Its scoring depends on its labels.
         return config
+    if isinstance(config.dataset, BenchmarkDataset):
+        metric = config.dataset.metric
+        return with_scoring(config, metric, f"val_{metric}", calibrates=False)
     return with_scoring(config, "acc", "val_loss", calibrates=False)
 
 
@@ -42,6 +58,13 @@ def link_dataset(dataset: Dataset, split: Split, session: Session) -> Dataset:
         dataset = dataclasses.replace(
             dataset, text_cache=session.cache_dir, text_device=session.device
         )
+    if isinstance(dataset, BenchmarkDataset) and isinstance(split, TorchSplit):
+        if split.seed != split.PAPERS_SEED:
+            raise GnnrunError(
+                f"The splits of Luo et al. on {dataset.name} are stored, so split.seed has no "
+                "effect. Remove it, or choose split=ratio."
+            )
+        return dataclasses.replace(dataset, for_luo2024=True)
     if not isinstance(split, TimeSplit):
         return dataset
     if not isinstance(dataset, TableDataset):
@@ -170,13 +193,19 @@ def _describe(annotation: Any) -> str:
 
 def _check_combination(config: Config) -> None:
     model = config.model
-    if isinstance(config.sampler, NeighborSettings):
-        if not model.trains or model.hops == 0:
-            reason = "reads no neighbours" if model.trains else "does not train a network"
-            raise GnnrunError(
-                f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
-            )
-        config.sampler.per_hop(model.hops)
+    sampler = config.sampler
+    if isinstance(sampler, MiniBatchSettings) and (not model.trains or model.hops == 0):
+        reason = "reads no neighbours" if model.trains else "does not train a network"
+        raise GnnrunError(
+            f"model={model.name} {reason}, so there is nothing to sample. Use sampler=full."
+        )
+    if isinstance(sampler, NeighborSettings):
+        sampler.per_hop(model.hops)
+    if isinstance(sampler, ClusterSettings) and not importlib.util.find_spec("pymetis"):
+        raise GnnrunError(
+            "sampler=cluster needs pymetis, which has no ready build for this platform. With a C++ "
+            "compiler: pip install pymetis. Or use sampler=saint."
+        )
     scheduler = config.scheduler
     if isinstance(scheduler, PlateauSettings) and scheduler.min_lr > config.optimizer.lr:
         raise GnnrunError("scheduler.min_lr is above optimizer.lr. Lower it.")

@@ -33,6 +33,8 @@ def _add_format_2_settings(config: Record, data: Record | None) -> None:
         has_stored_split = True
     if config["split"]["name"] == "auto":
         config["split"] |= {"seed": 0, "fixed": False, "redraw_test": not has_stored_split}
+    if "head" in config["model"]:  # A family with the skeleton's settings.
+        config["model"] |= {"pre_linear": False, "torch_linears": False}
     if config["model"]["name"] == "pyg":
         # PyG's basic models find nothing more in a benchmark, so those runs equal new ones.
         is_basic = re.fullmatch(HARMLESS["model"], config["model"]["_target_"]) is not None

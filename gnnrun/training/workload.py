@@ -2,7 +2,7 @@
 
 from gnnrun.config.models import AttentionSettings
 from gnnrun.config.schema import Config
-from gnnrun.config.training import NeighborSettings
+from gnnrun.config.training import MiniBatchSettings
 from gnnrun.data.graph import Graph, stored_values
 from gnnrun.data.splits import NodeSplit
 from gnnrun.machine import cores, require_memory
@@ -24,6 +24,12 @@ def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
         return min(cores(), MOST_THREADS)
     if not config.model.trains:
         return 1 if graph.num_nodes < MANY_NODES else min(cores(), MOST_THREADS)
+    work = forward_work(config, graph, split)
+    return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
+
+
+def forward_work(config: Config, graph: Graph, split: NodeSplit) -> float:
+    """The multiply-adds of a network's forward pass."""
     layers, width = _shape(config, graph)
     values = stored_values(graph.features)
     first = values.size * (SPARSE_COST if values.ndim == 1 else 1)
@@ -31,7 +37,7 @@ def threads_for(config: Config, graph: Graph, split: NodeSplit) -> int:
     work = (first + aggregation + layers * graph.num_nodes * width) * width
     if config.model.hops <= 2:  # Few labels then cut away most of it.
         work *= min(1, REACH * (len(split.train) + len(split.val)) / graph.num_nodes)
-    return int(max(1, min(work // WORK_PER_THREAD, cores(), MOST_THREADS)))
+    return work
 
 
 def likely_bytes(config: Config, graph: Graph) -> int:
@@ -64,13 +70,13 @@ def require_room_for_batch(config: Config, batch: Batch, gpu_bytes: int | None) 
 
 
 def memory_remedy(config: Config) -> str:
-    if isinstance(config.sampler, NeighborSettings):
-        return "Lower sampler.batch_size, sampler.fanouts, sampler.eval_edges or model.hidden."
+    if isinstance(config.sampler, MiniBatchSettings):
+        return f"Lower {config.sampler.size_keys}, sampler.eval_edges or model.hidden."
     if not config.model.trains:
         return "Use device=cpu, or a machine with more memory."
     if not config.model.hops:
         return "Lower model.hidden."
-    return "Use sampler=neighbor, or lower model.hidden."
+    return "Use sampler=neighbor, cluster or saint, or lower model.hidden."
 
 
 def _heads(config: Config) -> int:

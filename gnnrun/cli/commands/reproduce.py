@@ -21,5 +21,10 @@ def run(arguments: Namespace) -> int:
     jobs = plan_table(composer, arguments.words[0], overrides)
     hydra_overrides = [override for override in overrides if override.startswith("hydra.")]
     destination = composer.sweep_destination(hydra_overrides)
-    folder, results = start_grid(Grid(jobs), destination, Display())
+    grid, display = Grid(jobs), Display()
+    from gnnrun.studies.duration import describe_duration  # Loads torch.
+
+    if duration := describe_duration(jobs.values()):
+        display.say(duration)
+    folder, results = start_grid(grid, destination, display)
     return show_sweep(folder, results)
