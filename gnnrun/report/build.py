@@ -56,10 +56,9 @@ def publish(
         write_beside(folder / "table.csv", formats.as_csv(benchmarks, folder)),
         write_beside(folder / "table.tex", as_latex(table)),
     ]
-    if settings := tuning.settings_table(benchmarks):
-        settings.label = f"{table.label}-settings"
-        table_files.append(write_beside(folder / "settings.md", formats.as_markdown(settings)))
-        table_files.append(write_beside(folder / "settings.tex", as_latex(settings)))
+    if appendix := tuning.settings_tables(benchmarks, table.label):
+        for name, as_text in (("settings.md", formats.as_markdown), ("settings.tex", as_latex)):
+            table_files.append(write_beside(folder / name, "\n".join(map(as_text, appendix))))
     from gnnrun.report.page import write_page  # Loads Matplotlib, once the table is on screen.
 
     page = write_page(table, benchmarks, folder, plan)

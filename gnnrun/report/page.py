@@ -16,7 +16,7 @@ from gnnrun.report.figures.canvas import COLOURS, STYLE, Drawing
 from gnnrun.report.figures.progress import score_against_time
 from gnnrun.report.figures.trials import score_against_trials
 from gnnrun.report.tables import Table
-from gnnrun.report.tuning import settings_table
+from gnnrun.report.tuning import settings_tables
 from gnnrun.report.wording import slug
 from gnnrun.results.records import AutoPlan
 
@@ -51,7 +51,7 @@ def write_page(
 
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    tables = [table, plan and auto.leaderboard(plan), settings_table(benchmarks)]
+    tables = [table, plan and auto.leaderboard(plan), *settings_tables(benchmarks, table.label)]
     html = page.render(
         best_command=plan and auto.best_command(plan, benchmarks[0].entries[0].first, folder),
         folder=folder,

@@ -1,4 +1,4 @@
-"""What a report says about tuned models: the protocol, and a table of spaces and winners."""
+"""What a report says about tuned models: the protocol, and tables of spaces and winners."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -48,25 +48,28 @@ def protocol_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
     return notes
 
 
-def settings_table(benchmarks: Sequence[Benchmark]) -> Table | None:
-    """For an appendix: each model's space, and the settings that won on each dataset."""
-    cells = tuned_cells(benchmarks)
-    if not cells:
-        return None
-    columns = list(dict.fromkeys(benchmark.label for benchmark, _, _ in cells))
-    rows = []
-    for model, own in group(cells, lambda cell: cell[1].label).items():
-        values: dict[tuple[str, str], dict[str, str]] = {}
-        for describe in (_winning_settings, _outcome):
-            for benchmark, entry, tuning in own:
-                for key, space, value in describe(entry, tuning):
-                    values.setdefault((key, space), {})[benchmark.label] = value
-        for number, (names, found) in enumerate(values.items()):
-            texts = ["" if number else model, *names, *(found.get(each, "–") for each in columns)]
-            rows.append([Text(text) for text in texts])
-    return Table(
-        "Search spaces and chosen settings", ["model", "setting", "space", *columns], 3, rows, []
-    )
+def settings_tables(benchmarks: Sequence[Benchmark], label: str) -> list[Table]:
+    """For an appendix. Each model has its own table, as one for all would not fit on a page."""
+    by_model = group(tuned_cells(benchmarks), lambda cell: cell[1].label)
+    return [
+        _settings_table(model, cells, f"{label}-settings-{number}")
+        for number, (model, cells) in enumerate(by_model.items(), start=1)
+    ]
+
+
+def _settings_table(model: str, cells: Sequence[Cell], label: str) -> Table:
+    columns = [benchmark.label for benchmark, _, _ in cells]
+    values: dict[tuple[str, str], dict[str, str]] = {}
+    for describe in (_winning_settings, _outcome):
+        for benchmark, entry, tuning in cells:
+            for key, space, value in describe(entry, tuning):
+                values.setdefault((key, space), {})[benchmark.label] = value
+    rows = [
+        [*map(Text, names), *(Text(found.get(column, "–")) for column in columns)]
+        for names, found in values.items()
+    ]
+    title = f"Search space and chosen settings of {model}"
+    return Table(title, ["setting", "space", *columns], 2, rows, [], label=label)
 
 
 def _winning_settings(entry: Entry, tuning: Tuning) -> Iterator[tuple[str, str, str]]:
@@ -80,8 +83,7 @@ def _outcome(entry: Entry, tuning: Tuning) -> Iterator[tuple[str, str, str]]:
     failed = len(tuning.scores) - len(scores) - tuning.pruned
     yield "trials finished", "", str(len(scores))
     yield "trials stopped early", "", str(tuning.pruned)
-    if failed:
-        yield "trials failed", "", str(failed)
+    yield "trials failed", "", str(failed)
     if scores:
         metric = entry.first.metric
         yield "best validation score", "", score_text(metric, tuning.best_scores(metric)[-1] or 0)

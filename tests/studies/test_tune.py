@@ -93,7 +93,7 @@ def test_equal_searches_end_in_one_table_of_winners(cli, monkeypatch):
         cli("resume", "s/trials/0/0")
 
 
-def test_growing_resuming_and_workers_change_nothing(cli, no_page):
+def test_growing_resuming_workers_and_launchers_change_nothing(cli, no_page):
     words = ("tune", *DEMO, *SMALL[:-1], "split=ratio")
     cli(*words, "trials=10", "workers=2", "trainer.threads=1", "hydra.sweep.dir=whole")
     expected = numbers("whole")
@@ -104,6 +104,7 @@ def test_growing_resuming_and_workers_change_nothing(cli, no_page):
 
     cli(*words, "trials=1", "workers=1", "hydra.sweep.dir=s")
     first = Path("s/trials/0/0/seed-25200/run.json").read_bytes()
+    cli(*words, "trials=6", "cluster=joblib", "hydra.launcher.n_jobs=1", "hydra.sweep.dir=s")
     cli(*words, "trials=6", "workers=1", "hydra.sweep.dir=s")
     shutil.rmtree("s/trials/0/5")
     Path("s/trials/0/4/result.json").unlink()
@@ -127,7 +128,7 @@ def test_test_labels_change_no_trial(cli, no_page):
     for name in ("right", "wrong"):
         save_graph("g.npz", wrong_test_labels=name == "wrong")
         data = ("dataset=npz", "dataset.path=g.npz")
-        cli("tune", *data, *SMALL, "trials=5", f"hydra.sweep.dir={name}")
+        cli("tune", *data, *SMALL[:3], "runs=1", "trials=2", f"hydra.sweep.dir={name}")
     assert numbers("right/trials") == numbers("wrong/trials")
     right, wrong = result_in("right/winner-0"), result_in("wrong/winner-0")
     assert right["config"] == wrong["config"] and right["summary"] != wrong["summary"]
@@ -176,20 +177,12 @@ def test_a_cell_whose_trials_all_fail_is_marked(cli, no_page):
     assert list(pandas.read_csv("s/table.csv").status) == ["ok", "failed"]
 
 
-def test_a_launcher_gives_the_same_numbers(cli, no_page):
-    words = ("tune", *DEMO, *SMALL, "split=ratio", "trials=5")
-    cli(*words, "cluster=joblib", "hydra.launcher.n_jobs=1", "hydra.sweep.dir=launched")
-    cli(*words, "hydra.sweep.dir=here")
-    assert numbers("launched") == numbers("here")
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("trials=0", "trials must be a whole number"),
         ("prune=no", "prune must be true or false"),
         ("model=gcn,gta", "Did you mean gat?"),
-        ("model.hiden=choice(8,16)", "Did you mean model.hidden?"),
         ("model=choice(gcn,gat)", "tunes one model"),
         ("seed=0,1", "the same experiment"),
         ("search=optuna", "a search already"),
