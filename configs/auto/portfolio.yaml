@@ -16,10 +16,11 @@ second:
   - model=appnp
   - model=trees model.label_features=false
   - DEEP model=gat model.layers=3 model.hidden=64 model.norm=layer model.dropout=0.3
-# What DEEP stands for (after Luo et al. 2024).
+# What DEEP stands for (after Luo et al. 2024). It also replaces what a benchmark's preset may set.
 deep: >-
   model.residual=linear model.head=true model.bias=true model.input_dropout=0
-  optimizer.weight_decay=0 trainer.epochs=3000 trainer.eval_every=2 stopping.patience=150
+  model.pre_linear=false optimizer.lr=0.01 optimizer.weight_decay=0
+  trainer.epochs=3000 trainer.eval_every=2 stopping.patience=150
 # The rest of the time goes on further seeds of the leaders, and on changing one of these in them.
 changes:
   networks:

@@ -57,7 +57,8 @@ def short_name(overrides: Sequence[str]) -> str:
     """As in gcn layers=10 norm=batch, without the settings that all deep networks share."""
     shared = ("trainer.", "stopping.", "model.head", "model.bias", "model.residual")
     words = [word for word in overrides if not word.startswith(shared)]
-    words = [word for word in words if not word.endswith(("input_dropout=0", "decay=0"))]
+    usual = ("input_dropout=0", "decay=0", "pre_linear=false", "lr=0.01")
+    words = [word for word in words if not word.endswith(usual)]
     return " ".join(re.sub(r"^(model=|model\.|optimizer\.)", "", word) for word in words)
 
 
