@@ -83,6 +83,7 @@ def _trace(error: Exception) -> str:
     trace = traceback.TracebackException.from_exception(error)
     files = [Path(frame.filename).parts[-2:] for frame in trace.stack]
     if ADAPTER in files:
-        del trace.stack[: files.index(ADAPTER) + 1]
+        last = len(files) - 1 - files[::-1].index(ADAPTER)
+        del trace.stack[: last + 1]
         trace.stack[:] = [frame for frame in trace.stack if frame.name not in MODULE_CALLS]
     return "".join(trace.format()).strip()
