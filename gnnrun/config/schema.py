@@ -7,12 +7,14 @@ from typing import Literal
 from gnnrun.config.datasets import (
     Dataset,
     DemoDataset,
+    GnnBenchmarkDataset,
     HostedDataset,
     LinqsDataset,
     NetworkxDataset,
     NpzDataset,
     OgbDataset,
     PlanetoidDataset,
+    PresplitDataset,
     PygDataset,
     TableDataset,
 )
@@ -29,6 +31,7 @@ from gnnrun.config.splits import (
     TorchSplit,
 )
 from gnnrun.config.training import (
+    ClusterSettings,
     CorrectAndSmooth,
     GatStopping,
     KipfStopping,
@@ -39,6 +42,7 @@ from gnnrun.config.training import (
     Patience,
     PlateauSettings,
     ResidualSettings,
+    SaintSettings,
     SamplerSettings,
     ShchurStopping,
     TrainerSettings,
@@ -88,6 +92,9 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "demo": DemoDataset,
         "planetoid": PlanetoidDataset,
         "citation_full": HostedDataset,
+        "gnn_benchmark": GnnBenchmarkDataset,
+        "heterophilous": PresplitDataset,
+        "wikics": PresplitDataset,
         "ogb": OgbDataset,
         "linqs": LinqsDataset,
         "npz": NpzDataset,
@@ -105,7 +112,12 @@ SCHEMAS: dict[str, dict[str, type]] = {
         "time": TimeSplit,
         "luo2024": TorchSplit,
     },
-    "sampler": {"full": SamplerSettings, "neighbor": NeighborSettings},
+    "sampler": {
+        "full": SamplerSettings,
+        "neighbor": NeighborSettings,
+        "cluster": ClusterSettings,
+        "saint": SaintSettings,
+    },
     "optimizer": {"adam": OptimizerSettings, "adamw": OptimizerSettings},
     "scheduler": {"none": Option, "plateau": PlateauSettings},
     "stopping": {
