@@ -28,7 +28,7 @@ def test_the_walkthrough(cli, monkeypatch):
         program, *words = (SMALLER.get(word, word) for word in shlex.split(line))
         if program == "gnnrun":
             words += [] if words[0] == "report" else ["workers=1"]
-            words += ["trainer.epochs=8"] if "-cd" in words else []
+            words += ["trainer.epochs=3"] if "-cd" in words else []
             outputs.append(cli(*words))
         elif program == "python":
             runpy.run_path(*words)

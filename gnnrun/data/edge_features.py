@@ -24,11 +24,11 @@ def merged_rows(
         return None
     listed = _keys(sources, targets, adjacency.shape[0])
     distinct, which, counts = np.unique(listed, return_inverse=True, return_counts=True)
-    shares = (1 / counts[which]).astype(np.float32)
-    averaging = sparse.csr_array(
-        (shares, (which, np.arange(len(listed)))), shape=(len(distinct), len(listed))
-    )
-    return averaging[distinct.searchsorted(edge_keys(adjacency))] @ rows.astype(np.float32)
+    ones = np.ones(len(listed), np.float32)
+    summing = sparse.csr_array((ones, (which, np.arange(len(ones)))), (len(distinct), len(ones)))
+    kept = distinct.searchsorted(edge_keys(adjacency))
+    # Summing before dividing rounds alike on every processor, which keeps the fingerprint.
+    return summing[kept] @ rows.astype(np.float32) / counts[kept, None].astype(np.float32)
 
 
 def rows_among(rows: np.ndarray, adjacency: sparse.csr_array, keep: np.ndarray) -> np.ndarray:

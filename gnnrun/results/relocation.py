@@ -55,7 +55,9 @@ def _named_files(jobs: Sequence[Job], settings: Mapping[str, str]) -> dict[Path,
     moved = {}
     for key in (key for key in FILE_KEYS if key in settings):
         stored = {files[key] for files in map(data_files, jobs) if key in files}
-        if len(stored) != 1:
+        if not stored:
+            raise GnnrunError(f"These runs read no {key}. Remove it, or set data_dir=DIR.")
+        if len(stored) > 1:
             raise GnnrunError(
                 f"These runs have {len(stored)} files as {key}. Remove that setting, and give the "
                 "folder that holds their data as data_dir=DIR."

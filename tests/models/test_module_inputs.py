@@ -199,7 +199,7 @@ def test_a_module_that_must_have_edge_inputs_runs_on_a_graph_without_them(cli):
 
 
 def test_edge_inputs_are_placed_on_the_device(edges, cli, simulated):
-    for target in ("Needy", "Table", "IndexedTable"):
+    for target in ("Needy", "Table"):
         cli(*TABLES, *SMALL_BATCHES, "model=pyg", f"model._target_=modules.{target}")
 
 

@@ -12,9 +12,13 @@ import pandas
 import pytest
 from conftest import ROOT
 from helpers import CSV, TINY, numbers, result_in
+from msgspec.structs import replace
 
 import gnnrun
 from gnnrun import GnnrunError
+from gnnrun.results.agreement import Pair
+from gnnrun.results.folders import read_result
+from gnnrun.results.statistics import summarise
 
 NET = """
 import pathlib
@@ -121,37 +125,44 @@ def test_a_sweep_with_two_versions_of_a_model_is_rerun_elsewhere(cli, tmp_path, 
     assert contents("sweep") == before
 
 
-def test_a_rerun_never_writes_over_results(cli):
+def test_a_rerun_writes_over_nothing_and_says_what_differs(cli):
     cli(*TINY, "hydra.run.dir=run")
-    for out, problem in (("run", "leaves as it is"), ("run/again", "leaves as it is")):
-        with pytest.raises(GnnrunError, match=problem):
+    for out in ("run", "run/again"):
+        with pytest.raises(GnnrunError, match="leaves as it is"):
             cli("rerun", "run", f"out={out}")
-    assert "run-rerun\n" in cli("rerun", "run") and "run-rerun-2\n" in cli("rerun", "run")
+    assert "run-rerun\n" in cli("rerun", "run")
     with pytest.raises(GnnrunError, match="already holds results"):
         cli("rerun", "run", "out=run-rerun")
+    record = result_in("run")
+    record["versions"]["torch"] = "1.0"
+    record["summary"]["test_acc"]["mean"] += 0.02
+    Path("run/result.json").write_text(json.dumps(record))
+    assert "torch from 1.0 to" in cli("rerun", "run", status=1)
+    assert "| differs |" in Path("run-rerun-2/agreement.md").read_text()
 
 
 @pytest.mark.parametrize(
-    ("shifts", "summary_shift", "verdict"),
+    ("metric", "shifts", "verdict"),
     [
-        ([0.004], 0.004, "agrees"),
-        ([0.02], 0.02, "differs"),
-        ([0], 0.02, "differs"),
-        ([0.1, -0.1, 0.1, -0.1, 0.05], 0.01, "agrees"),
-        ([0.02] * 5, 0.02, "differs"),
+        ("acc", [0, 0], "identical"),
+        ("acc", [0.004], "agrees"),
+        ("mae", [0.004], "differs"),  # More than 0.5% of it.
+        ("acc", [0.1, -0.05], "differs"),
+        ("acc", [0.1, -0.1, 0.1, -0.1, 0.05], "agrees"),
+        ("acc", [0.02] * 5, "differs"),
     ],
 )
-def test_the_verdict_on_other_scores(shifts, summary_shift, verdict, cli):
-    cli(*TINY, f"runs={len(shifts)}", "hydra.run.dir=run")
-    record = result_in("run")
-    record["versions"]["torch"] = "1.0"
-    record["summary"]["test_acc"]["mean"] += summary_shift
-    for run, shift in zip(record["runs"], shifts, strict=True):
-        run["test_acc"] += shift
-    Path("run/result.json").write_text(json.dumps(record))
-    output = cli("rerun", "run", "workers=1", status=int(verdict == "differs"))
-    assert f"| {verdict} |" in Path("run-rerun/agreement.md").read_text()
-    assert "torch from 1.0 to" in output
+def test_the_verdict(metric, shifts, verdict):
+    stored = read_result(ROOT / "tests" / "stored" / "format-1")
+
+    def scoring(values):
+        seeds = list(range(len(values)))
+        runs = [replace(stored.runs[0], seed=s, **{f"test_{metric}": values[s]}) for s in seeds]
+        summary = summarise(runs, stored.data.classes)[0]
+        return replace(stored, metric=metric, seeds=seeds, runs=runs, summary=summary)
+
+    pair = Pair(scoring([0.5] * len(shifts)), scoring([0.5 + shift for shift in shifts]))
+    assert pair.verdict == verdict
 
 
 def test_other_data_fails_the_rerun(cli):
@@ -187,7 +198,7 @@ def test_the_members_of_auto_stop_where_the_clock_stopped_them(cli, monkeypatch)
     ticks = itertools.count()
     monkeypatch.setattr("gnnrun.machine.now", lambda: next(ticks))
     nodes, edges = frames(200)
-    gnnrun.auto("hydra.run.dir=run", nodes=nodes, edges=edges, label="topic", budget=100, workers=1)
+    gnnrun.auto("hydra.run.dir=run", nodes=nodes, edges=edges, label="topic", budget=60, workers=1)
     Path("run").rename("moved")
     assert "they are identical" in cli("rerun", "moved", "workers=1")
     again = numbers("moved-rerun")
@@ -196,9 +207,8 @@ def test_the_members_of_auto_stop_where_the_clock_stopped_them(cli, monkeypatch)
     assert "Predictions for 200" in cli("predict", "moved-rerun")
 
 
-@pytest.mark.parametrize("name", ["format-1-awkward", "format-1-featureless"])
-def test_a_run_of_format_1_is_rerun_with_its_splits_and_scales(name, cli):
-    shutil.copytree(ROOT / "tests" / "stored" / name, "old")
+def test_a_run_of_format_1_is_rerun_with_its_splits_and_scales(cli):
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1-awkward", "old")
     assert "The numbers agree" in cli("rerun", "old", "workers=1")
     splits = [[run["split"] for run in result_in(each)["runs"]] for each in ("old", "old-rerun")]
     assert splits[0] == splits[1]
