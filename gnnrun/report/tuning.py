@@ -29,9 +29,10 @@ def protocol_notes(benchmarks: Sequence[Benchmark]) -> list[str]:
     by_trials = group(cells, lambda cell: str(len(cell[2].scores)))
     notes = []
     for trials, own in by_trials.items():
+        budget = "1 trial" if trials == "1" else f"{trials} trials"
         who = "Each model" if len(own) == everyone else f"Each of {_names(own)}"
         notes.append(
-            f"{who} was tuned on validation, with {trials} trials per dataset, and its best "
+            f"{who} was tuned on validation, with {budget} per dataset, and its best "
             "settings were trained again on fresh seeds. Only those runs were tested."
         )
     by_splits = group(cells, lambda cell: str(cell[2].splits))
