@@ -69,8 +69,10 @@ def model_space(catalog: Catalog, composed: Composed) -> Space:
     if fanouts is not None:
         depths = None if isinstance(fanouts, list) else SAMPLED_DEPTHS  # A list fixes the depth.
         space |= {key: depths for key in ("model.layers", "model.steps") if space.get(key)}
-    if composed.choices["experiment"]:
-        space["trainer.epochs"] = None  # A recipe's are part of its protocol.
+    if composed.choices["experiment"]:  # How long it trains is part of its protocol.
+        space |= {"trainer.epochs": None, "stopping.patience": None}
+    if composed.settings["stopping"].get("name") != "patience":
+        space["stopping.patience"] = None
     space |= composed.space
     kept = {key: value for key, value in space.items() if key not in composed.typed}
     return {key: _as_text(key, value) for key, value in kept.items() if value is not None}

@@ -62,6 +62,7 @@ def test_each_models_space_gives_valid_and_different_settings(model):
 def test_a_space_leaves_out_what_is_typed_or_of_no_use():
     assert "model.hidden" not in space_of("model.hidden=8").dimensions
     assert "model.layers" not in space_of("sampler=neighbor", "sampler.fanouts=[3,3]").dimensions
+    assert not any("patience" in word for word in space_of("stopping=none").fixed)
     stock = space_of("model=pyg", "model._target_=torch_geometric.nn.GIN")
     assert {"model.layers", "model.hidden", "model.dropout"} <= set(stock.dimensions)
     plain = space_of("model=pyg", "model._target_=torch.nn.Linear")
