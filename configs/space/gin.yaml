@@ -1,3 +1,2 @@
 # What a search tries for gin.
 defaults: [_network]
-model.train_eps: choice(false, true)
