@@ -175,6 +175,8 @@ def test_any_accepted_config_trains_or_fails_with_our_message(seed, cli, capsys)
         pick.choice(SKELETON) * (model != "gcnii"),
         pick.choice(["", OWN.get(model, "")]),
     ]
+    if model == "mlp":  # It has nothing to sample.
+        options = [option for option in options if not option.startswith("sampler=")]
     try:
         cli(*words, *" ".join(options).split(), "trainer.epochs=3", "hydra.run.dir=run")
     except GnnrunError as error:
