@@ -11,6 +11,7 @@ from gnnrun.config.schema import Config
 from gnnrun.data.graph import Codebook
 from gnnrun.data.load import GraphKeeper
 from gnnrun.errors import GnnrunError, explain
+from gnnrun.report.progress import Display
 from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Failure, Progress, Run
 from gnnrun.training.terms import Terms
@@ -35,6 +36,9 @@ class Assignment:
     likely_bytes: int
     devices: list[str]
     terms: Terms
+
+    def show(self, display: Display, event: Progress | Outcome) -> None:
+        display.update(self.label, self.folder.seed, self.config.metric, event)
 
 
 def perform(

@@ -120,7 +120,7 @@ class Runner:
 
         with self.display.running(len(assignments)):
             for assignment, event in self.perform_all(assignments):
-                self.display.update(assignment.label, assignment.folder.seed, event)
+                assignment.show(self.display, event)
                 folder = assignment.folder.job
                 state = states[folder]
                 if isinstance(event, Failure):
@@ -174,7 +174,7 @@ class Runner:
             yield from self.pool.run(assignments)
             return
         for assignment in assignments:
-            report = partial(self.display.update, assignment.label, assignment.folder.seed)
+            report = partial(assignment.show, self.display)
             outcome = perform(assignment, assignment.devices[0], self.graphs, report)
             assert outcome is not None
             yield assignment, outcome

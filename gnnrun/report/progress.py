@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich import progress as bars
 from rich.table import Column
 
-from gnnrun.config.metrics import METRICS, TASK_METRICS
+from gnnrun.config.metrics import METRICS
 from gnnrun.report.console import open_console, printable, say
 from gnnrun.report.wording import score_text
 from gnnrun.results.records import Failure, Progress, Run
@@ -82,16 +82,16 @@ class Display:
         finally:
             self._bars = None
 
-    def update(self, label: str, seed: int, event: Progress | Run | Failure) -> None:
+    def update(self, label: str, seed: int, metric: str, event: Progress | Run | Failure) -> None:
         if isinstance(event, Progress):
-            self._advance((label, seed), event)
+            self._advance((label, seed), _status(event, metric), event)
             return
         self._done += 1
         count = f"{self._done}/{self._total}"
         if isinstance(event, Failure):
             self.failed(label, event)
         elif self._bars is None:
-            score = _validation_score(event)
+            score = _validation_score(metric, getattr(event, f"val_{metric}"))
             self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{score}")
         if self._bars is not None:
             if (label, seed) in self._seed_bars:
@@ -99,10 +99,9 @@ class Display:
             if self._overall_bar is not None:
                 self._bars.update(self._overall_bar, completed=self._done, status=f"{count} done")
 
-    def _advance(self, key: tuple[str, int], at: Progress) -> None:
+    def _advance(self, key: tuple[str, int], status: str, at: Progress) -> None:
         label, seed = key
         name = printable(f"{label}, seed {seed}")
-        status = _status(at)
         now = time.monotonic()
         if self._bars is not None:
             if key not in self._seed_bars:
@@ -119,21 +118,19 @@ class Display:
         return is_new
 
 
-def _status(at: Progress) -> str:
+def _status(at: Progress, metric: str) -> str:
     parts = [f"epoch {at.epoch}/{at.epochs}"]
     if at.batches > 1:
         parts.append(f"batch {at.batch}/{at.batches}")
     scores = at.scores or {}
     if "train_loss" in scores:
         parts.append(f"loss {scores['train_loss']:.3f}")
-    if "val_acc" in scores:
-        parts.append(f"val {scores['val_acc']:.1%}")
-    return ", ".join(parts)
+    return ", ".join(parts) + _validation_score(metric, scores.get(f"val_{metric}"), "val")
 
 
-def _validation_score(run: Run) -> str:
-    for metric, *_ in TASK_METRICS.values():
-        if (value := getattr(run, f"val_{metric}")) is not None:
-            unit = "%" if METRICS[metric].is_share else ""
-            return f", validation {METRICS[metric].title} {score_text(metric, value)}{unit}"
-    return ""
+def _validation_score(metric: str, value: float | None, name: str | None = None) -> str:
+    if value is None:
+        return ""
+    name = name or f"validation {METRICS[metric].title}"
+    unit = "%" if METRICS[metric].is_share else ""
+    return f", {name} {score_text(metric, value)}{unit}"

@@ -15,6 +15,10 @@ def test_a_large_sweep_speaks_before_it_plans_its_first_job():
     assert (done.returncode, done.stderr) == (7, "Planning 5,000 jobs: 0 done\n")
 
 
+def test_progress_shows_the_metric_of_the_run(cli):
+    assert "5 epochs, validation macro-F1" in cli(*TINY, "metric=f1")
+
+
 def test_every_step_before_training_shows_progress(cli, monkeypatch):
     monkeypatch.setattr("gnnrun.report.progress.MANY_JOBS", 2)
     monkeypatch.setattr("gnnrun.report.progress.LINE_SECONDS", 0)
