@@ -200,7 +200,7 @@ def test_a_mistake_gets_one_message_and_writes_nothing(words, message, cli):
 def test_later_trials_close_in_on_the_best_settings(metric, sign):
     dimensions = {"x": Interval(0.0, 1.0)}
     trials, distances = [], []
-    while len(trials) < 32:
+    while len(trials) < 36:
         for settings in draw(dimensions, trials, 4, seed=0):
             value = rounded(settings, dimensions)["x"]
             distances.append(abs(float(value) - 0.8))
@@ -208,4 +208,4 @@ def test_later_trials_close_in_on_the_best_settings(metric, sign):
             job = {"format": 2, "model": "", "dataset": "", "config_dirs": [], "seeds": []}
             job |= {"overrides": [f"x={value}"], "metric": metric, "tested_with_val_labels": False}
             trials.append(Trial(Result(**job, summary=summary, per_class=[], runs=[], failures=[])))
-    assert np.median(distances[-12:]) < np.median(distances[:8]) / 2
+    assert np.median(distances[-12:]) < np.median(distances[:12]) / 2

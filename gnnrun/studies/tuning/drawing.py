@@ -20,7 +20,19 @@ from gnnrun.compose.spaces import Dimension, Interval
 from gnnrun.results.identity import typed_settings
 from gnnrun.studies.tuning.pruning import Trial
 
-SPREAD_TRIALS = 8  # So many cover the space evenly, before the estimator has enough to go by.
+SPREAD_TRIALS = 12  # So many cover the space evenly, before the estimator has enough to go by.
+# The first trials of `tune`, alike for all models and datasets. Nothing can prune those, so they
+# are narrow. They are also usual settings, so they set hurdles that mean something.
+STARTS = {
+    "optimizer.lr": ("0.01", "0.02", "0.005", "0.015"),
+    "optimizer.weight_decay": ("0.0005", "1e-06", "5e-05", "1e-05"),
+    "model.layers": ("2", "4", "3", "8"),
+    "model.hidden": ("64", "64", "64", "32"),
+    "model.dropout": ("0.5", "0.6", "0.7", "0.2"),
+    "model.norm": ("none", "batch", "none", "layer"),
+    "model.residual": ("false", "linear", "false", "linear"),
+    "model.head": ("false", "true", "true", "true"),
+}
 
 
 def draw(
@@ -41,6 +53,19 @@ def draw(
         study.add_trials(_as_told(trial, distributions) for trial in earlier)
     asked = [study.ask(distributions).params for _ in range(count)]
     return [{key: str(params[key]) for key in dimensions} for params in asked]
+
+
+def starting_settings(number: int, dimensions: Mapping[str, Dimension]) -> dict[str, str]:
+    """Those of the trial's `STARTS` that lie in the space."""
+    starts = {key: values[number] for key, values in STARTS.items() if number < len(values)}
+    return {key: text for key, text in starts.items() if _holds(dimensions.get(key, []), text)}
+
+
+def _holds(dimension: Dimension, text: str) -> bool:
+    if not isinstance(dimension, Interval):
+        return text in dimension
+    is_number = text[0].isdigit() and (text.isdigit() or isinstance(dimension.low, float))
+    return is_number and dimension.step is None and dimension.low <= float(text) <= dimension.high
 
 
 def rounded(settings: Mapping[str, str], dimensions: Mapping[str, Dimension]) -> dict[str, str]:

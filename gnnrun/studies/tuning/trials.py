@@ -124,9 +124,12 @@ class PrunedSearch(Search):
         self.runs = int(value_of("runs", words) or 1)
 
     def draw(self, count: int) -> list[dict[str, str]]:
-        from gnnrun.studies.tuning.drawing import rounded  # Loads Optuna.
+        from gnnrun.studies.tuning.drawing import rounded, starting_settings  # Loads Optuna.
 
-        return [rounded(settings, self.dimensions) for settings in super().draw(count)]
+        return [
+            rounded(settings, self.dimensions) | starting_settings(number, self.dimensions)
+            for number, settings in enumerate(super().draw(count), start=len(self.trials))
+        ]
 
     def plan(self, settings: Mapping[str, str]) -> Job:
         job = super().plan(settings)
