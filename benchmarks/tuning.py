@@ -39,18 +39,17 @@ class Enough(Exception):
 class Stopwatch(Display):
     """Notes when each run of a trial ends. Past `seconds` or the `goal`, it ends the search."""
 
-    def __init__(self, metric: str = "acc", goal: float = math.inf, seconds: float = math.inf):
+    def __init__(self, goal: float = math.inf, seconds: float = math.inf):
         super().__init__(quiet=True)
-        self.metric = metric
         self.goal = goal
         self.seconds = seconds
         self.started = time.process_time()
         self.curve: Curve = []
 
-    def update(self, label: str, seed: int, event: object) -> None:
+    def update(self, label: str, seed: int, metric: str, event: object) -> None:
         if isinstance(event, Run) and label.startswith("trial"):
             seconds = time.process_time() - self.started
-            score = 100 * (getattr(event, f"val_{self.metric}") or 0)
+            score = 100 * (getattr(event, f"val_{metric}") or 0)
             self.curve.append((seconds, score))
             if score >= self.goal or seconds > self.seconds:
                 raise Enough
@@ -110,7 +109,7 @@ def compare_peer(script: Path, graph_file: Path, seconds: float, scratch: Path) 
     words = ["model=gcn,sage,gat", "dataset=npz", f"dataset.path={graph_file}", "split=public"]
     words += ["split.index=0", f"metric={metric}"]
     warm_up(words, scratch)
-    watch = Stopwatch(metric, max(score for _, score in theirs) - 1e-6, seconds)
+    watch = Stopwatch(max(score for _, score in theirs) - 1e-6, seconds)
     with contextlib.suppress(Enough):
         tune([*words, "trials=10000", "runs=1"], scratch / "ours", watch)
     print(f"Best: peer {max(s for _, s in theirs):.2f}, ours {max(s for _, s in watch.curve):.2f}")
