@@ -1,13 +1,10 @@
 """`-m search=optuna`: one search, whose trials are all run in full and ranked."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import yaml
 
-from gnnrun.compose.catalog import Catalog
 from gnnrun.compose.composer import Composer
 from gnnrun.compose.planning import plan_job
 from gnnrun.compose.plugins import PluginChoice
@@ -18,15 +15,14 @@ from gnnrun.compose.spaces import (
     require_enough_settings,
 )
 from gnnrun.config.keys import key_of
-from gnnrun.errors import GnnrunError
 from gnnrun.execution.runner import Runner
 from gnnrun.files import write_atomically
-from gnnrun.named_classes import is_known_text_encoding, require_trust, untrusted
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.identity import typed_settings
 from gnnrun.results.records import FORMAT, Result, Sweep
 from gnnrun.studies.tuning.pruning import Trial
+from gnnrun.studies.tuning.resuming import require_no_fewer, stored_composer, whole_number
 from gnnrun.studies.tuning.trials import Order, Search, trainer_for
 
 TRIALS_KEY = "hydra.sweeper.n_trials"
@@ -89,9 +85,8 @@ def resume_search(
     assert plan.search is not None
     words = []
     for word in plan.search:
-        if key_of(word).startswith(("hydra.sweeper", "hydra/sweeper")) and not SWEEPER_KEYS.match(
-            key_of(word)
-        ):
+        key = key_of(word)
+        if key.startswith(("hydra.sweeper", "hydra/sweeper")) and not SWEEPER_KEYS.match(key):
             runner.display.say(f"{word} was for Hydra's plugin, and is left out.", "yellow")
         else:
             words.append(word)
@@ -105,38 +100,3 @@ def resume_search(
             study.plan.search = [*words, f"{TRIALS_KEY}={trials}"]
             folders.write_record(absolute / folders.SWEEP, study.plan)
         return study.run(absolute, runner)
-
-
-@contextlib.contextmanager
-def stored_composer(
-    folder: Path, words: Sequence[str], config_dirs: Sequence[str], working_dir: str, trusted: bool
-) -> Iterator[Composer]:
-    """For composing a stored search's `words`, in the folder where its relative paths start."""
-    for path in folder.glob(f"**/{folders.JOB}"):
-        with contextlib.suppress(folders.Damaged):  # It is drawn again.
-            require_trust(folders.read_job(path.parent).config, trusted)
-    # Hydra builds whatever class a config folder or one of its own settings names.
-    risky = [each for each in words if re.search(r"_target_|searchpath|setup", each)]
-    risky += config_dirs
-    for word in words:
-        value = word.partition("=")[2].strip("'\"")
-        if key_of(word) == "dataset.text" and not is_known_text_encoding(value):
-            risky.append(word)
-    if risky and not trusted:
-        raise untrusted(risky[0])
-    with contextlib.chdir(working_dir if Path(working_dir).is_dir() else "."):
-        yield Composer(Catalog([Path(path) for path in config_dirs]))
-
-
-def whole_number(key: str, value: object, least: int = 1) -> int:
-    if not re.fullmatch(r"[0-9]+", str(value)) or int(str(value)) < least:
-        raise GnnrunError(f"{key} must be a whole number from {least}, not {value}.")
-    return int(str(value))
-
-
-def require_no_fewer(key: str, asked: int, stored: int) -> None:
-    if asked < stored:
-        raise GnnrunError(
-            f"This folder already has {key}={stored}, and a search can only grow. Ask for as many "
-            "or more, or choose another folder."
-        )

@@ -13,10 +13,11 @@ from gnnrun.execution.workspace import resumed_folder
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.identity import PLACEMENT_KEYS
-from gnnrun.studies.search import resume_search, whole_number
+from gnnrun.studies.search import resume_search
 from gnnrun.studies.single import resume_single
 from gnnrun.studies.sweeps import resume_sweep
 from gnnrun.studies.tuning.commands import resume_tuning
+from gnnrun.studies.tuning.resuming import whole_number
 
 
 def run(arguments: Namespace) -> int:

@@ -14,13 +14,13 @@ from gnnrun.named_classes import require_trust
 from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.records import FORMAT, Job, Result, TuneCell, TunePlan
-from gnnrun.studies.search import require_no_fewer, stored_composer, whole_number
 from gnnrun.studies.tuning.cells import (
     cell_with_space,
     deciding_words,
     plan_cells,
     require_same_search,
 )
+from gnnrun.studies.tuning.resuming import require_no_fewer, stored_composer, whole_number
 from gnnrun.studies.tuning.study import Tune
 
 DEFAULTS = {"trials": "30", "prune": "true"}
