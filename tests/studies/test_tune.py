@@ -169,6 +169,26 @@ def test_a_users_model_declares_its_space_and_may_not_change_between_trials(cli,
     assert json.loads(Path("s/tune.json").read_text())["trials"] == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "message"), [("model/ours", "model.gain"), ("split/mine", "the seeds or splits")]
+)
+def test_a_line_added_to_a_config_file_stops_a_search_from_growing(name, message, cli, no_page):
+    Path("gained_net.py").write_text(NET)
+    files = {
+        "model/ours": ("defaults: [pyg, _self_]\n_target_: gained_net.Net\n", "gain: 0.5"),
+        "split/mine": ("defaults: [auto, _self_]\n", "seed: 5"),
+    }
+    for each, (text, _) in files.items():
+        Path("own", each).parent.mkdir(parents=True)
+        Path(f"own/{each}.yaml").write_text(text)
+    words = ("tune", "-cd", "own", "model=ours", "split=mine", *DEMO, "trainer.epochs=2", "runs=1")
+    cli(*words, "trials=1", "workers=1", "hydra.sweep.dir=s")
+    Path(f"own/{name}.yaml").write_text("".join(files[name]))
+    for command in [(*words, "hydra.sweep.dir=s"), ("resume", "s", "--trust-code")]:
+        with pytest.raises(GnnrunError, match=f"differs in {message}"):
+            cli(*command, "trials=2")
+
+
 def test_a_cell_whose_trials_all_fail_is_marked(cli, no_page):
     words = (*DEMO, *SMALL, "optimizer.lr=0.01,1e30", "trials=1", "model.norm=none")
     output = cli("tune", *words, "hydra.sweep.dir=s", status=1)

@@ -45,13 +45,13 @@ def deciding_words(cell: TuneCell) -> frozenset[str]:
 def require_same_search(stored: TuneCell, cell: TuneCell) -> None:
     """Trials that are added must be comparable with those that there are."""
     before, now = (method_settings(each.base) | each.space for each in (stored, cell))
-    changed = [key for key in before if before[key] != now.get(key)]
-    changed += [key for key in cell.space if key not in stored.space]
+    changed = [key for key in before | now if before.get(key) != now.get(key)]
     assert stored.base.data is not None and cell.base.data is not None
     has_other_edges = stored.base.edge_features != cell.base.edge_features
     if stored.base.data.fingerprint != cell.base.data.fingerprint or has_other_edges:
         changed.append("the data")
-    if stored.base.data.split != cell.base.data.split or stored.trial_words != cell.trial_words:
+    has_other_split = stored.base.config["split"] != cell.base.config["split"]
+    if has_other_split or stored.trial_words != cell.trial_words:
         changed.append("the seeds or splits of the trials")
     if changed:
         raise GnnrunError(
