@@ -24,7 +24,7 @@ from gnnrun.report.progress import Display
 from gnnrun.results import folders
 from gnnrun.results.model_code import keep_code, keep_modules
 from gnnrun.results.own_files import keep_configs
-from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result
+from gnnrun.results.records import DataInfo, Failure, Job, Progress, Result, Run
 from gnnrun.results.reopening import config_of, require_same_data
 from gnnrun.training.terms import Terms
 
@@ -120,7 +120,7 @@ class Runner:
 
         with self.display.running(len(assignments)):
             for assignment, event in self.perform_all(assignments):
-                self.display.update(assignment.label, assignment.folder.seed, event)
+                self.show(assignment, event)
                 folder = assignment.folder.job
                 state = states[folder]
                 if isinstance(event, Failure):
@@ -130,6 +130,10 @@ class Runner:
                     if state.remaining == 0:
                         results[folder] = state.close(folder)
         return [results[folder] for folder in jobs]
+
+    def show(self, assignment: Assignment, event: Progress | Run | Failure) -> None:
+        seed, metric = assignment.folder.seed, assignment.config.metric
+        self.display.update(assignment.label, seed, metric, event)
 
     def _assign(self, folder: Path, job: Job, label: str, terms: Terms) -> list[Assignment]:
         seeds = [folders.SeedFolder(folder, seed) for seed in job.seeds]
@@ -174,7 +178,7 @@ class Runner:
             yield from self.pool.run(assignments)
             return
         for assignment in assignments:
-            report = partial(self.display.update, assignment.label, assignment.folder.seed)
+            report = partial(self.show, assignment)
             outcome = perform(assignment, assignment.devices[0], self.graphs, report)
             assert outcome is not None
             yield assignment, outcome

@@ -64,7 +64,7 @@ class _TeamRunner(Runner):
         self.has_shared = True
         for assignment in team.share(assignments):
             own_part = replace(assignment, threads=max(1, assignment.threads // team.local_size))
-            report = partial(self.display.update, assignment.label, assignment.folder.seed)
+            report = partial(self.show, assignment)
             outcome = perform(own_part, self.device, self.graphs, report, team)
             if isinstance(outcome, Failure):  # The others would wait for this process, so all end.
                 raise GnnrunError(outcome.message)

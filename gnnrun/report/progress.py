@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich import progress as bars
 from rich.table import Column
 
-from gnnrun.config.metrics import METRICS, TASK_METRICS
+from gnnrun.config.metrics import METRICS
 from gnnrun.report.console import open_console, printable, say
 from gnnrun.report.wording import score_text
 from gnnrun.results.records import Failure, Progress, Run
@@ -82,7 +82,7 @@ class Display:
         finally:
             self._bars = None
 
-    def update(self, label: str, seed: int, event: Progress | Run | Failure) -> None:
+    def update(self, label: str, seed: int, metric: str, event: Progress | Run | Failure) -> None:
         if isinstance(event, Progress):
             self._advance((label, seed), event)
             return
@@ -91,7 +91,7 @@ class Display:
         if isinstance(event, Failure):
             self.failed(label, event)
         elif self._bars is None:
-            score = _validation_score(event)
+            score = _validation_score(event, metric)
             self.say(f"[{count}] {label}, seed {seed}: {event.epochs} epochs{score}")
         if self._bars is not None:
             if (label, seed) in self._seed_bars:
@@ -131,9 +131,8 @@ def _status(at: Progress) -> str:
     return ", ".join(parts)
 
 
-def _validation_score(run: Run) -> str:
-    for metric, *_ in TASK_METRICS.values():
-        if (value := getattr(run, f"val_{metric}")) is not None:
-            unit = "%" if METRICS[metric].is_share else ""
-            return f", validation {METRICS[metric].title} {score_text(metric, value)}{unit}"
-    return ""
+def _validation_score(run: Run, metric: str) -> str:
+    if (value := getattr(run, f"val_{metric}")) is None:
+        return ""
+    unit = "%" if METRICS[metric].is_share else ""
+    return f", validation {METRICS[metric].title} {score_text(metric, value)}{unit}"

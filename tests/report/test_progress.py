@@ -21,3 +21,7 @@ def test_every_step_before_training_shows_progress(cli, monkeypatch):
     output = cli("-m", *TINY, "seed=0,1", "hydra.sweep.dir=s") + cli("resume", "s")
     for activity in ("Planning", "Recording", "Checking", "Preparing"):
         assert f"{activity} 2 jobs: 1 done" in output
+
+
+def test_a_finished_run_is_shown_by_its_metric(cli):
+    assert "epochs, validation macro-F1" in cli(*TINY, "metric=f1")
