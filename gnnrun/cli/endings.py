@@ -8,6 +8,7 @@ from gnnrun.config.keys import key_of
 from gnnrun.report.build import publish
 from gnnrun.report.console import open_console, say
 from gnnrun.report.summary import print_summary
+from gnnrun.report.wording import config_options
 from gnnrun.results.folders import BEST_TRIAL, read_sweep
 from gnnrun.results.records import Result
 
@@ -26,11 +27,8 @@ def show_run(result: Result | None) -> int:
                 for each in result.overrides
                 if key_of(each).startswith(("dataset", "split", "metric"))
             ]
-            say(
-                console,
-                f"To look for a better model: {shlex.join(['gnnrun', 'auto', *words])}",
-                "dim",
-            )
+            command = ["gnnrun", "auto", *config_options(result, Path(result.folder)), *words]
+            say(console, f"To look for a better model: {shlex.join(command)}", "dim")
     if result.runs and not result.complete:
         failed = f"{len(result.seeds) - len(result.runs)} of {len(result.seeds)} runs"
         say(console, f"{failed} failed, and these scores leave them out.", "red")

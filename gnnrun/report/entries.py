@@ -247,6 +247,11 @@ def _entries(
         resolved = naming.differing([identity.method_settings(entry.first) for entry in alike])
         for entry, settings in zip(alike, resolved, strict=True):
             entry.settings |= settings
+    started = [entry for entry in entries if entry.runs]
+    for alike in group(started, lambda entry: entry.name).values():
+        edited = naming.edited_keys([entry.first for entry in alike])
+        for entry in alike:
+            entry.settings |= {key: entry.resolved(key) for key in edited}
     for alike in _sharing_a_label(entries):
         for entry in alike:
             entry.settings["folder"] = entry.first.folder

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gnnrun.report.wording import dataset_name, setting_text
-from gnnrun.results import identity
+from gnnrun.results import identity, sources
 from gnnrun.results.records import Result
 
 # A row's or column's name stands for these, so they are not listed again beside it.
@@ -96,6 +97,26 @@ def differing(settings: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
     shared = [key for key in settings[0] if all(key in each for each in settings)]
     keys = [key for key in shared if any(each[key] != settings[0][key] for each in settings)]
     return [{key: setting_text(each[key]) for key in keys} for each in settings]
+
+
+def edited_keys(results: Sequence[Result]) -> list[str]:
+    """The settings that no command gave, and that differ because the user's config files did.
+    Under the same files, such a setting only follows one that was given."""
+    typed = {key for result in results for key in identity.typed_settings(result)}
+    typed -= set(NAMING_KEYS)
+    settings = [identity.method_settings(result) for result in results]
+    keys = [
+        key
+        for key in dict.fromkeys(key for each in settings for key in each)
+        if typed.isdisjoint([key, key.partition(".")[0]])
+        and any(each.get(key) != settings[0].get(key) for each in settings)
+    ]
+    return keys if keys and len(set(map(_own_configs, results))) > 1 else []
+
+
+def _own_configs(result: Result) -> frozenset[tuple[Path, bytes]]:
+    tree = Path(result.folder, sources.OWN_CONFIGS)
+    return frozenset((path.relative_to(tree), path.read_bytes()) for path in tree.rglob("*.yaml"))
 
 
 def _short_name(result: Result) -> str:
