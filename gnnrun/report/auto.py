@@ -83,11 +83,10 @@ def _graph_helps(result: Result, ranked: Sequence[Candidate]) -> str | None:
         return "The nodes have no features, so all that the model knows comes from the graph."
     if with_graph is None or without is None:
         return None
-    metric, run = result.metric, result.runs[0]
+    metric = result.metric
     gain = as_gain(f"val_{metric}", with_graph.score) - as_gain(f"val_{metric}", without.score)
-    noise = (run.test_margin or 0) * math.sqrt(run.split_sizes[2] / run.split_sizes[1])
     verdict = "may help a little" if gain > 0 else "does not help"
-    if gain > noise:
+    if gain > _validation_noise(result):
         verdict = "helps"
     scores = [score_text(metric, each.score) for each in (with_graph, without)]
     return (
@@ -101,4 +100,14 @@ def _columns(result: Result, plan: AutoPlan) -> str | None:
     if not losses:
         return None
     listed = (f"{name} {score_text(result.metric, loss)}" for name, loss in losses[:MOST_COLUMNS])
-    return f"Shuffling a column costs the best single model, on validation: {', '.join(listed)}."
+    text = f"Shuffling a column costs the best single model, on validation: {', '.join(listed)}."
+    noise = _validation_noise(result)
+    if losses[:MOST_COLUMNS][-1][1] < noise:
+        text += f" A cost under about {score_text(result.metric, noise)} may be chance."
+    return text
+
+
+def _validation_noise(result: Result) -> float:
+    """The test score's margin, scaled to the number of validation nodes."""
+    (run,) = result.runs
+    return (run.test_margin or 0) * math.sqrt(run.split_sizes[2] / run.split_sizes[1])

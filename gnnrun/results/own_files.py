@@ -3,7 +3,7 @@
 import importlib.util
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,14 @@ def keep_configs(job: Job, folder: Path) -> None:
         for path in [*files, *own.glob("gnnrun.yaml")]:
             contents[path.relative_to(own).as_posix()] = path.read_bytes()
     write_tree(folder / sources.OWN_CONFIGS, contents)
+
+
+def config_folders(folder: Path, config_dirs: Sequence[str]) -> list[Path]:
+    """The user's config folders or, if one is gone, the copy that a job under `folder` holds."""
+    originals = [Path(each) for each in config_dirs]
+    if all(each.is_dir() for each in originals):
+        return originals
+    return sorted(folder.absolute().rglob(sources.OWN_CONFIGS))[:1] or originals
 
 
 def write_tree(root: Path, contents: dict[str, bytes]) -> None:

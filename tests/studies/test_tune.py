@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -187,6 +188,20 @@ def test_a_line_added_to_a_config_file_stops_a_search_from_growing(name, message
     for command in [(*words, "hydra.sweep.dir=s"), ("resume", "s", "--trust-code")]:
         with pytest.raises(GnnrunError, match=f"differs in {message}"):
             cli(*command, "trials=2")
+
+
+def test_a_moved_tuning_grows_from_its_stored_configs_and_code(cli, no_page):
+    Path("moved_net.py").write_text(NET)
+    Path("own/model").mkdir(parents=True)
+    Path("own/model/ours.yaml").write_text("defaults: [pyg, _self_]\n_target_: moved_net.Net")
+    words = ("tune", "-cd", "own", "model=ours", *DEMO, "trainer.epochs=2", "runs=1", "workers=1")
+    cli(*words, "trials=1", "hydra.sweep.dir=s")
+    Path("s").rename("moved")
+    shutil.rmtree("own")
+    Path("moved_net.py").unlink()
+    del sys.modules["moved_net"]
+    cli("resume", "moved", "trials=2", "--trust-code")
+    assert len(result_in("moved/winner-0")["tuning"]["scores"]) == 2
 
 
 def test_a_cell_whose_trials_all_fail_is_marked(cli, no_page):

@@ -14,6 +14,7 @@ from gnnrun.execution.workspace import Destination, resumed_folder
 from gnnrun.named_classes import untrusted
 from gnnrun.results import folders
 from gnnrun.results.identity import PLACEMENT_KEYS
+from gnnrun.results.own_files import config_folders
 from gnnrun.results.records import FORMAT, AutoPlan, Job, Result
 from gnnrun.results.reopening import reopen
 from gnnrun.studies.auto.portfolio import Portfolio
@@ -83,5 +84,5 @@ def resume_auto(
             raise untrusted(plan.base.config_dirs[0])
         if budget is not None:
             plan.budget = plan.spent + budget
-        composer = Composer(Catalog([Path(path) for path in plan.base.config_dirs]))
+        composer = Composer(Catalog(config_folders(folder, plan.base.config_dirs)))
         return Auto(folder, plan, Portfolio.read(composer), composer, runner).run()

@@ -10,7 +10,7 @@ from gnnrun.compose.composer import Composer
 from gnnrun.config.keys import key_of
 from gnnrun.errors import GnnrunError
 from gnnrun.named_classes import is_known_text_encoding, require_trust, untrusted
-from gnnrun.results import folders
+from gnnrun.results import folders, own_files
 
 
 @contextlib.contextmanager
@@ -20,7 +20,10 @@ def stored_composer(
     """For composing a stored search's `words`, in the folder where its relative paths start."""
     for path in folder.glob(f"**/{folders.JOB}"):
         with contextlib.suppress(folders.Damaged):  # It is drawn again.
-            require_trust(folders.read_job(path.parent).config, trusted)
+            job = folders.read_job(path.parent)
+            require_trust(job.config, trusted)
+            if trusted and job.invalid is None:
+                own_files.fall_back_on_stored_modules(job, path.parent)
     # Hydra builds whatever class a config folder or one of its own settings names.
     risky = [each for each in words if re.search(r"_target_|searchpath|setup", each)]
     risky += config_dirs
@@ -30,8 +33,9 @@ def stored_composer(
             risky.append(word)
     if risky and not trusted:
         raise untrusted(risky[0])
+    catalog = Catalog(own_files.config_folders(folder, config_dirs))
     with contextlib.chdir(working_dir if Path(working_dir).is_dir() else "."):
-        yield Composer(Catalog([Path(path) for path in config_dirs]))
+        yield Composer(catalog)
 
 
 def whole_number(key: str, value: object, least: int = 1) -> int:
