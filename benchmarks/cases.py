@@ -37,7 +37,7 @@ def deep(name, graph, model, epochs, target, target_with_onednn):
 
 def on_gpu(case):
     target = 3 if "arxiv" in case.name else 4
-    epochs = {"epochs": 200, "peer_epochs": 199}
+    epochs = {"epochs": 200, "peer_epochs": 100}
     return replace(case, peer="pyg-tuned", target=target, target_with_onednn=None, **epochs)
 
 
@@ -90,17 +90,11 @@ TARGETS = [
     Case("Whole command, GCN on Cora", target=5, peer="pyg-plain", whole_runs=1, **CORA_200),
     Case("Whole command, runs=100", target=14, whole_runs=100, **CORA_200),
 ]
-ON_GPU = (
-    "GCN epoch, Cora",
-    "GAT epoch, PubMed",
-    "Minesweeper",
-    "Photo",
-    "Squirrel",
-    "3x256",
-    "runs",
-)
-GPU = [on_gpu(case) for case in TARGETS if any(part in case.name for part in ON_GPU)] + [
-    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 6, 3, **LARGE)
+ON_GPU = ("GCN epoch, Cora", "GAT epoch, PubMed", "UniMP", "3x256", "Minesweeper", "6x256")
+GPU = [
+    *(on_gpu(case) for case in TARGETS if any(part in case.name for part in ON_GPU)),
+    Case("GAT 2x256 epoch, Tolokers", "model=gat model.hidden=256 dataset=tolokers", 200, 3),
+    Case("Sampled SAGE 2x256 pass, arxiv", SAMPLED, 6, 3, **LARGE),
 ]
 WIDE = [
     *(

@@ -1,5 +1,6 @@
 """A CSR matrix whose product with a dense one is fast in both directions."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ from gnnrun.ops.threads import over_rows, suits_kernels
 MAX_MODE = 2  # Of `torch.embedding_bag`.
 PANELS_FROM = 10_000_000  # Multiply-adds. Below this, a run saves less than loading Numba costs.
 PANEL_REUSE = 12  # How often the average row of a table must be read to repay copying it.
+CUSPARSE_FROM = 100_000  # Entries.
 
 
 class Constant(Tensor):
@@ -103,8 +105,23 @@ class Sparse:
             table = table.to(self.values.dtype)
         if self._suits_panels(table):
             return self._multiply_by_panels(table)
+        if self._suits_cusparse(table):
+            with torch.autocast("cuda", enabled=False):
+                return self._as_torch @ table
         indptr, columns = self.pattern.indptr, self.pattern.columns
         return torch.embedding_bag(table, columns, indptr, False, 0, False, self.values, True)[0]
+
+    def _suits_cusparse(self, table: Tensor) -> bool:
+        """On a GPU the bag waits for its longest row. cuSPARSE shares such rows out, which is
+        several times faster, but it adds in no fixed order."""
+        is_large = table.is_cuda and len(self.values) >= CUSPARSE_FROM
+        return is_large and not torch.are_deterministic_algorithms_enabled()
+
+    @cached_property
+    def _as_torch(self) -> Tensor:
+        parts = self.pattern.indptr, self.pattern.columns, self.values
+        with warnings.catch_warnings(action="ignore"):  # Torch warns that its CSR is in beta.
+            return torch.sparse_csr_tensor(*parts, self.shape, check_invariants=False)
 
     def _suits_panels(self, table: Tensor) -> bool:
         rows, width = table.shape

@@ -23,9 +23,11 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 GPU = torch.device("cuda:0")
 
 
+@pytest.mark.parametrize("cusparse_from", [1, 10**9])
 @pytest.mark.parametrize("is_sparse", [False, True])
 @pytest.mark.parametrize("overrides", FAMILIES + OTHERS)
-def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse):
+def test_outputs_and_gradients_equal_the_cpus(overrides, is_sparse, cusparse_from, monkeypatch):
+    monkeypatch.setattr("gnnrun.ops.sparse.CUSPARSE_FROM", cusparse_from)
     case = Case(*overrides.split(), is_sparse=is_sparse)
     model = copy.deepcopy(case.model).to(GPU)
     graph = DeviceGraph(case.graph.matrix, case.graph.features, GPU, True)
@@ -166,6 +168,23 @@ def test_a_resumed_run_equals_a_whole_one(cli, monkeypatch):
         cli(*words, "hydra.run.dir=cut", status=1)
     cli("resume", "cut")
     assert numbers("cut") == numbers("whole")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "model=gcn model.input_dropout=0.5 model.residual=linear",
+        "model=sage dataset.dense=true trainer.precision=bf16",
+        "model=sage sampler=neighbor",
+    ],
+)
+def test_cusparse_trains_as_the_bag_does(overrides, cli, monkeypatch):
+    losses = []
+    for entries in (1, 10**9):
+        monkeypatch.setattr("gnnrun.ops.sparse.CUSPARSE_FROM", entries)
+        cli(*TINY, *overrides.split(), "device=cuda", f"hydra.run.dir={entries}")
+        losses.append(result_in(str(entries))["runs"][0]["val_loss"])
+    assert losses[0] == pytest.approx(losses[1], rel=1e-2 if "bf16" in overrides else 1e-4)
 
 
 def test_streamed_features_give_the_resident_result(cli):
