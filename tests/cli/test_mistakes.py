@@ -25,7 +25,10 @@ from gnnrun.errors import GnnrunError
         ("seed=-1", "seed must be a whole number"),
         ("device=gpu", "device must be auto, cpu, cuda, cuda:N or mps"),
         ("device=cuda:99", "device=cuda:99 is not available"),
-        ("model.heads=2", "not a setting of model=gcn. Remove it, or choose model=gat or unimp"),
+        (
+            "model.heads=2",
+            "not a setting of model=gcn. Remove it, or choose model=gat or gatv2 or unimp",
+        ),
         ("model=gat model.hidden=10", "must be a multiple of 8"),
         ("sampler.batch_size=5", "choose sampler=neighbor"),
         ("stopping=none stopping.patience=5", "not a setting of stopping=none"),
