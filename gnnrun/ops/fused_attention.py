@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gnnrun.ops.kernels import attention as kernels
 from gnnrun.ops.kernels import gatv2
-from gnnrun.ops.sparse import Pattern
+from gnnrun.ops.sparse import Pattern, Sparse
 from gnnrun.ops.threads import as_array, over_rows
 
 
@@ -27,6 +27,8 @@ def _dot(pattern: Pattern, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _sum(pattern: Pattern, weights: Tensor, values: Tensor) -> Tensor:
+    if values.shape[1] == 1:  # One head makes this a plain sparse product, which is faster.
+        return Sparse(pattern, weights[:, 0].detach()).multiply(values[:, 0])[:, None]
     out = values.new_empty(pattern.shape[0], *values.shape[1:])
     width = values.shape[1] * values.shape[2]
     return _run(kernels.weighted_sum, pattern, width, out, pattern.columns, weights, values)
