@@ -72,12 +72,12 @@ def run_seed(
 ) -> Run | None:
     """Returns None in a process that does not lead its team."""
     started = time.perf_counter()
-    limit = terms.begin()
+    cutoff = terms.begin()
     split = checked_split(config, graph, folder.seed)
     with running(config, device, threads) as place:
         devices.reseed(place, folder.seed)
         predictor = Predictor(config, graph, split, place)
-        fit = predictor.learner.fit(folder, team, report, limit)
+        fit = predictor.learner.fit(folder, team, report, cutoff)
         if not team.leads:
             return None
         run = Run(

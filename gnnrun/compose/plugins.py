@@ -81,8 +81,8 @@ class _StoredLaunch(_Launch):
 
     def __call__(self, config: DictConfig) -> None:
         with self._working() as (folder, runner):
-            runner.terms = self.terms[HydraConfig.get().job.num]
-            runner.run({folder: folders.read_job(folder)})
+            terms = self.terms[HydraConfig.get().job.num]
+            runner.run({folder: folders.read_job(folder)}, terms={folder: terms})
 
 
 def run_plugins(

@@ -56,7 +56,6 @@ class Runner:
         self.changes = dict(changes or {})
         self.graphs = GraphKeeper()
         self.pool = Pool()
-        self.terms = Terms()
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +93,7 @@ class Runner:
         labels: Mapping[Path, str] | None = None,
         terms: Mapping[Path, Terms] | None = None,
     ) -> list[Result]:
-        """Each job runs under its own `terms` if they are given, and otherwise the runner's."""
+        """Each job runs under its own `terms`, if they are given."""
         states: dict[Path, _OpenJob] = {}
         results = {}
         labels = labels or _labels(jobs, prefix)
@@ -106,7 +105,7 @@ class Runner:
             states[folder] = state
             own = []
             try:
-                own_terms = terms[folder] if terms else self.terms
+                own_terms = terms[folder] if terms else Terms()
                 own = self._assign(folder, state.job, labels[folder], own_terms)
             except (GnnrunError, OSError, MemoryError) as error:
                 message = explain(error) or str(error)

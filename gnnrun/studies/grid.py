@@ -14,6 +14,7 @@ from gnnrun.results.records import FORMAT, Job, Result, Sweep
 from gnnrun.results.reopening import reopen
 from gnnrun.studies.growth import Growth
 from gnnrun.studies.study import require_valid_job, start
+from gnnrun.training.terms import Terms
 
 
 class Grid:
@@ -47,7 +48,7 @@ class LaunchedGrid:
         """Launch only these stored jobs. The words of any one job choose the launcher."""
         words = self.composer.expand(self.overrides)[0]
         words = [word for word in words if key_of(word) != "hydra.sweep.subdir"]
-        launch_stored(self.composer, words, folder, dict.fromkeys(jobs, runner.terms), runner)
+        launch_stored(self.composer, words, folder, dict.fromkeys(jobs, Terms()), runner)
 
 
 def start_grid(

@@ -100,8 +100,8 @@ class Rerun:
             is_own = self.trusted and _stored_code(same_code[0])
             modules = own_files.stored_modules(same_code[0]) if is_own else nullcontext()
             with modules, Runner(self.display) as runner:
-                runner.terms = terms
-                trained = runner.run({folder: jobs[folder] for folder in same_code})
+                own_jobs = {folder: jobs[folder] for folder in same_code}
+                trained = runner.run(own_jobs, terms=dict.fromkeys(same_code, terms))
             results |= dict(zip(same_code, trained, strict=True))
         return results
 

@@ -28,7 +28,7 @@ from gnnrun.training.optimizer import Adam, Plateau
 from gnnrun.training.readings import Pending, Reading, read_together
 from gnnrun.training.replay import Replay
 from gnnrun.training.stopping import PENALISED_LOSS, Rule, Stopping, monitored_metrics
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 
 class Trainer:
@@ -65,7 +65,7 @@ class Trainer:
         seed: int,
         state_file: Path,
         report: Callable[[Progress], None],
-        limit: TimeLimit | None = None,
+        cutoff: Cutoff | None = None,
     ) -> Iterator[Epoch]:
         """Yield each epoch's record, going on from `state_file` if it exists, and finish with the
         chosen weights in the model."""
@@ -77,7 +77,7 @@ class Trainer:
             started, epoch = time.perf_counter(), len(self.history) + 1
             reseed(self.device, seed, epoch)
             readings = self._train(seed, epoch, report)
-            is_last = epoch == options.epochs or (limit is not None and limit.is_up())
+            is_last = epoch == options.epochs or (cutoff is not None and cutoff.is_reached())
             if len(self.val) and (epoch % options.eval_every == 0 or is_last):
                 readings |= self._validate()
             record = {"epoch": epoch, "lr": self.optimizer.lr, **read_together(readings)}

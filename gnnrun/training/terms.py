@@ -38,15 +38,17 @@ class Terms:
     is_tested: bool = True  # If not, no test label is read, and the validation estimates are kept.
     hurdles: Hurdles = field(default_factory=Hurdles)
 
-    def begin(self) -> "TimeLimit":
+    def begin(self) -> "Cutoff":
         if self.deadline < math.inf and machine.now() >= self.deadline:
             raise GnnrunError(OUT_OF_TIME)
-        return TimeLimit(self.deadline, self.seconds, self.hurdles)
+        return Cutoff(self.deadline, self.seconds, self.hurdles)
 
 
-class TimeLimit:
-    """Its `seconds` count from the first question, which follows the step that loads kernels. It
-    is also up once the history that it watches has missed a hurdle."""
+class Cutoff:
+    """Ends training when the time is up, or when the history that it watches misses a hurdle.
+
+    Its `seconds` count from the first question, which follows the step that loads kernels.
+    """
 
     def __init__(
         self, deadline: float = math.inf, seconds: float = math.inf, hurdles: Hurdles | None = None
@@ -66,5 +68,5 @@ class TimeLimit:
         self.deadline = min(self.deadline, now + self.seconds)
         return self.deadline - now
 
-    def is_up(self) -> bool:
+    def is_reached(self) -> bool:
         return self.left() <= 0 or self.hurdles.stop(self._history())

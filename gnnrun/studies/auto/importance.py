@@ -15,13 +15,13 @@ from gnnrun.data.splits import draw_split
 from gnnrun.training.learners.ensemble import restore
 from gnnrun.training.objectives.choice import OBJECTIVES
 from gnnrun.training.predictor import Predictor
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 MOST_COLUMNS = 40
 
 
 def importances(
-    folder: Path, config: Config, graph: Graph, device: torch.device, limit: TimeLimit
+    folder: Path, config: Config, graph: Graph, device: torch.device, cutoff: Cutoff
 ) -> dict[str, float]:
     """The score that the candidate in `folder` loses without each column, if time allows."""
     split = draw_split(graph, config.split, config.seed)
@@ -40,7 +40,7 @@ def importances(
     order = np.random.default_rng(0).permutation(graph.num_nodes)
     losses = {}
     for name, (start, end) in spans.items():
-        if limit.is_up():
+        if cutoff.is_reached():
             return {}  # A list with some columns missing would mislead.
         x = graph.features
         parts = [x[:, :start], x[:, start:end][order], x[:, end:]]

@@ -27,7 +27,7 @@ from gnnrun.studies.auto.candidates import Planner
 from gnnrun.studies.auto.importance import importances
 from gnnrun.studies.auto.portfolio import Portfolio, Recipe, words_of
 from gnnrun.studies.auto.weighing import MOST_MEMBERS, weigh
-from gnnrun.training.terms import OUT_OF_TIME, Terms, TimeLimit
+from gnnrun.training.terms import OUT_OF_TIME, Cutoff, Terms
 from gnnrun.training.workload import MOST_THREADS
 
 FIRST_SHARE, LATER_SHARE = 0.15, 0.5  # Of the budget, the most that one candidate may take.
@@ -102,11 +102,13 @@ class Auto:
                 folder = folders.claim(self.folder / folders.CANDIDATES / recipe["model"], True)
                 read_alike(planned[1], folder, self.plan.base, self.folder)
                 jobs[folder] = name, planned[1]
-        self.runner.terms = Terms(machine.now() + self._time_left(), seconds, is_tested=False)
+        terms = Terms(machine.now() + self._time_left(), seconds, is_tested=False)
         try:
             labels = {folder: short_name(job.overrides) for folder, (_, job) in jobs.items()}
             results = self.runner.run(
-                {folder: job for folder, (_, job) in jobs.items()}, labels=labels
+                {folder: job for folder, (_, job) in jobs.items()},
+                labels=labels,
+                terms=dict.fromkeys(jobs, terms),
             )
             for (name, _), result in zip(jobs.values(), results, strict=True):
                 if result.failures and result.failures[0].message != OUT_OF_TIME:
@@ -182,15 +184,14 @@ class Auto:
         shutil.rmtree(SeedFolder(self.folder, self.config.seed).path, ignore_errors=True)
         folders.write_record(self.folder / folders.AUTO, plan)
         self.runner.pool.close()
-        self.runner.terms = Terms()
         return self.runner.run({self.folder: job})[0]
 
     def _explain(self) -> None:
         readers = [each for each in self.plan.ranked if "model=label_prop" not in each.words]
         if readers and self.graph.positions is None:
-            limit = TimeLimit(self.started + (1 + EXPLAINING_SHARE) * self.plan.budget + 3)
+            cutoff = Cutoff(self.started + (1 + EXPLAINING_SHARE) * self.plan.budget + 3)
             with running(self.config, self.devices[0], min(cores(), MOST_THREADS)) as device:
                 folder = self.folder / readers[0].folder
-                self.plan.importances = importances(folder, self.config, self.graph, device, limit)
+                self.plan.importances = importances(folder, self.config, self.graph, device, cutoff)
         self.plan.spent = machine.now() - self.started
         folders.write_record(self.folder / folders.AUTO, self.plan)

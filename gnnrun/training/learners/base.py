@@ -11,7 +11,7 @@ from gnnrun.results.folders import SeedFolder
 from gnnrun.results.records import Progress
 from gnnrun.training.distributed import Team
 from gnnrun.training.objectives.base import Objective
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Learner:
         self.device = objective.device
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], cutoff: Cutoff
     ) -> Fit:
-        """Learn within the `limit`. The team's leader stores what `load` needs."""
+        """Learn until done or cut off. The team's leader stores what `load` needs."""
         return Fit()
 
     def load(self, folder: SeedFolder) -> None:

@@ -21,7 +21,7 @@ from gnnrun.results.reopening import config_of
 from gnnrun.training.distributed import Team
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.objectives.base import Fitted, Objective
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 
 class Member(Protocol):
@@ -43,7 +43,7 @@ class Ensemble(Learner):
         self.home = Path()
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], cutoff: Cutoff
     ) -> Fit:
         self.load(folder)
         return Fit()

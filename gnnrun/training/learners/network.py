@@ -19,7 +19,7 @@ from gnnrun.training.inference import Inference
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.loop import Trainer
 from gnnrun.training.objectives.base import Objective
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 
 class Network(Learner):
@@ -41,13 +41,13 @@ class Network(Learner):
         return Trainer(self.objective, self.inference, batches_for(setup), team)
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], cutoff: Cutoff
     ) -> Fit:
         trainer = self.trainer(team)
-        limit.watch(lambda: trainer.history)
+        cutoff.watch(lambda: trainer.history)
         latest: Epoch = {}
         epochs = trainer.fit(
-            folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), limit
+            folder.seed, folder.state, lambda at: report(at._replace(scores=latest)), cutoff
         )
         if self.config.logger.name == "tensorboard" and team.leads:
             epochs = _logged_to_tensorboard(epochs, folder)

@@ -22,7 +22,7 @@ from gnnrun.training import neighbourhoods
 from gnnrun.training.distributed import Team
 from gnnrun.training.learners.base import Fit, Learner
 from gnnrun.training.objectives.base import Objective
-from gnnrun.training.terms import TimeLimit
+from gnnrun.training.terms import Cutoff
 
 STORED = "trees.json"  # LightGBM's own text, and no pickle.
 MOST_OUTPUTS = 200
@@ -46,17 +46,17 @@ class Trees(Learner):
         self.boosters: list[Any] = []
 
     def fit(
-        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], limit: TimeLimit
+        self, folder: SeedFolder, team: Team, report: Callable[[Progress], None], cutoff: Cutoff
     ) -> Fit:
         started = time.perf_counter()
         self.columns = neighbourhoods.choose_columns(
             self.graph.features, self.split.train, self._known
         )
-        _lightgbm()  # It is loaded before the time limit begins.
+        _lightgbm()  # It is loaded before the clock starts.
         goals = self.objective.goals()
         outputs = [goals] if goals.ndim == 1 else list(goals.T)
         for done, own in enumerate(outputs):
-            share = TimeLimit(limit.deadline, limit.left() / (len(outputs) - done))
+            share = Cutoff(cutoff.deadline, cutoff.left() / (len(outputs) - done))
             self.boosters.append(self._grow(own, folder.seed, share, report))
         texts = [booster.model_to_string() for booster in self.boosters]
         write_record(folder.path / STORED, {"columns": self.columns.tolist(), "boosters": texts})
@@ -105,7 +105,7 @@ class Trees(Learner):
         return np.hstack(blocks, dtype=np.float32)
 
     def _grow(
-        self, goals: np.ndarray, seed: int, limit: TimeLimit, report: Callable[[Progress], None]
+        self, goals: np.ndarray, seed: int, cutoff: Cutoff, report: Callable[[Progress], None]
     ) -> Any:
         lightgbm, settings = _lightgbm(), self.settings
         train, val = (
@@ -126,7 +126,7 @@ class Trees(Learner):
             if loss < best_loss:
                 best_loss, best_round = loss, round_
             report(Progress(round_, settings.rounds, 1, 1))
-            if round_ - best_round >= settings.patience or limit.is_up():
+            if round_ - best_round >= settings.patience or cutoff.is_reached():
                 break
         return lightgbm.Booster(model_str=booster.model_to_string(num_iteration=best_round))
 
