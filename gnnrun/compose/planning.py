@@ -13,7 +13,7 @@ from gnnrun.config.automatic import automatic_dropouts
 from gnnrun.config.datasets import SETTLED_BY_NETWORK, NetworkxDataset, OwnDataset
 from gnnrun.config.schema import Config
 from gnnrun.config.training import MonitoredStopping, NeighborSettings
-from gnnrun.config.validation import parse_config, to_settings
+from gnnrun.config.validation import UNSET, parse_config, to_settings
 from gnnrun.errors import GnnrunError
 from gnnrun.named_classes import import_target
 from gnnrun.report.progress import Display
@@ -28,8 +28,8 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     choices = composed.choices
     job = Job(
         format=FORMAT,
-        model=choices["model"],
-        dataset=choices["dataset"],
+        model=_model_name(composed),
+        dataset=_dataset_name(composed),
         overrides=composed.overrides,
         config_dirs=[str(folder.absolute()) for folder in config_dirs],
         seeds=[],
@@ -48,10 +48,6 @@ def plan_job(composed: Composed, config_dirs: Sequence[Path], in_sweep: bool = F
     if not config.model.trains and not in_sweep:  # In a sweep they are for the other models.
         _refuse_training_settings(composed.typed, job.model)
 
-    if job.dataset in ("csv", "networkx", "npz", "pyg"):
-        job.dataset = config.dataset.name
-    if job.model == "pyg":
-        job.model = composed.settings["model"]["_target_"].rpartition(".")[2]
     job.seeds = list(config.seeds)
     job.metric = "acc" if config.metric == "auto" else config.metric  # Until its data is read.
     job.config = to_settings(_as_recipe(config) if choices["experiment"] else config)
@@ -75,6 +71,27 @@ def plan_grid(composer: Composer, overrides: Sequence[str], display: Display) ->
             )
         jobs[subfolder] = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
     return jobs
+
+
+def _model_name(composed: Composed) -> str:
+    """A module is named by its class."""
+    choice = composed.choices["model"]
+    target = _given(composed, "model", "_target_") if choice == "pyg" else None
+    return target.rpartition(".")[2] if target else choice
+
+
+def _dataset_name(composed: Composed) -> str:
+    """A user's data is named by its file or class."""
+    choice = composed.choices["dataset"]
+    is_own = choice in ("csv", "networkx", "npz", "pyg")
+    return (_given(composed, "dataset", "name") if is_own else None) or choice
+
+
+def _given(composed: Composed, group: str, key: str) -> str | None:
+    """A setting as text, if it has a value. The config may still prove to be invalid."""
+    section = composed.settings.get(group)
+    value = section.get(key) if isinstance(section, dict) else None
+    return None if value in (None, UNSET) else str(value)
 
 
 def _as_recipe(config: Config) -> Config:

@@ -33,6 +33,11 @@ class ModelSettings:
         return True
 
     @property
+    def sums_neighbours(self) -> bool:
+        """Whether a node's input grows with its degree, as nothing normalises the sum."""
+        return False
+
+    @property
     def tests_with_val_labels(self) -> bool:
         return False
 
@@ -79,6 +84,10 @@ class GcnSettings(SkeletonSettings):
     self_loops: bool | Literal["after"]
     double_self_loops: bool
 
+    @property
+    def sums_neighbours(self) -> bool:
+        return self.normalize == "none"
+
 
 @dataclass(frozen=True, kw_only=True)
 class SageSettings(SkeletonSettings):
@@ -93,6 +102,10 @@ class SageSettings(SkeletonSettings):
 @dataclass(frozen=True, kw_only=True)
 class GinSettings(SkeletonSettings):
     train_eps: bool
+
+    @property
+    def sums_neighbours(self) -> bool:
+        return True
 
     @property
     def uses_edge_weights(self) -> bool:

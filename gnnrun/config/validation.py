@@ -32,7 +32,7 @@ from gnnrun.errors import GnnrunError, suggest
 Settings = dict[str, Any]
 # Composition lists here the keys that were set for other options than the chosen ones.
 REPLACED = "_replaced"
-_UNSET = "???"  # How a config file marks a value that the user must give.
+UNSET = "???"  # How a config file marks a value that the user must give.
 _PLAIN_TYPES = {bool: "true or false", str: "text", Path: "a path", NoneType: "null"}
 
 
@@ -127,7 +127,7 @@ def parse_fields(schema: type, values: Mapping[str, Any], prefix: str) -> Any:
         raise GnnrunError(f"There is no setting {unknown[0]}. {hint}")
     parsed = {}
     for key, field in fields.items():
-        if values.get(key, _UNSET) != _UNSET:
+        if values.get(key, UNSET) != UNSET:
             parsed[key] = _convert(values[key], field.type, prefix + key)
         elif not _has_default(field):
             raise GnnrunError(f"{prefix}{key} is required. Add {prefix}{key}=... to the command.")

@@ -25,7 +25,8 @@ def fetch_files(folder: Path, base_url: str, checksums: Mapping[str, str | None]
     paths = [folder / name for name in checksums]
     if _all_exist(paths):
         return paths
-    with _downloading(folder, paths, f"{base_url}/"):
+    origin = f"{base_url}/{paths[0].name}" if len(paths) == 1 else f"{base_url}/"
+    with _downloading(folder, paths, origin):
         for path in paths:
             if not path.exists():
                 with replacing(path) as scratch:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gnnrun.config.automatic import with_dropout
+from gnnrun.config.idle import idle_notes
 from gnnrun.config.keys import key_of
 from gnnrun.config.schema import Config
 from gnnrun.config.validation import to_settings
@@ -80,6 +81,7 @@ class Runner:
         config = settle(job, graph, self.changes)
         _attach_data(job, config, graph)
         self.display.notes(job.dataset, graph.notes)
+        self.display.notes(job.model, idle_notes(config, job.overrides, graph.splits is not None))
         uses_weights = config.model.uses_edge_weights or reads_weights(job.module_inputs, graph)
         if graph.weighted and not (uses_weights and config.model.hops):
             job.ignores_edge_weights = True

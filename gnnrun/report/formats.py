@@ -13,7 +13,7 @@ from gnnrun.report.console import cell, new_table, one_line, say
 from gnnrun.report.differences import differences
 from gnnrun.report.entries import Benchmark, Entry
 from gnnrun.report.extras import parameters, training_seconds
-from gnnrun.report.tables import Table, judge
+from gnnrun.report.tables import Table, judge, published_figure
 from gnnrun.report.wording import defuse
 
 TERMINAL_STYLES = {"good": "green", "bad": "red", "weak": "yellow"}
@@ -92,7 +92,7 @@ def _record(entry: Entry, benchmark: Benchmark, home: Path) -> dict[str, object]
     if entry.reference:
         record |= {"reference": entry.reference.label, "difference": entry.difference}
     if entry.first.cell:
-        published = entry.first.cell.published
+        published = published_figure(entry, benchmark.metric)
         record["published_percent"] = published.mean if published else None
         record["gap_points"], record["verdict"] = judge(entry, benchmark.metric)
     record["parameters"] = parameters(entry) or None

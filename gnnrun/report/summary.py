@@ -32,7 +32,10 @@ def _print_heading(console: Console, result: Result) -> None:
     runs = result.runs
     smoothed = POSTPROCESSING.get(result.config["postprocess"]["name"], "")
     say(console, f"{result.model}{smoothed} on {dataset_name(result)}", "bold")
-    say(console, f"Split: {result.data.split} ({split_sizes(*runs[0].split_sizes)} nodes)")
+    sizes = f"{split_sizes(*runs[0].split_sizes)} nodes"
+    if any(run.split_sizes != runs[0].split_sizes for run in runs):
+        sizes += " in the first run"
+    say(console, f"Split: {result.data.split} ({sizes})")
     if runs[0].epochs and not runs[0].parameters:
         say(console, f"Trained: {fmean(run.epochs for run in runs):.0f} rounds of boosting")
     elif runs[0].epochs:
@@ -40,9 +43,11 @@ def _print_heading(console: Console, result: Result) -> None:
         best = fmean(run.best_epoch for run in runs)
         per_epoch = 1000 * fmean(run.epoch_seconds for run in runs)
         on_average = "on average " if len(runs) > 1 else ""
+        sampler = result.config["sampler"]["name"]
+        how = runs[0].device if sampler == "full" else f"{runs[0].device} with sampler={sampler}"
         say(
             console,
-            f"Trained: {on_average}{epochs:.0f} epochs of {per_epoch:,.1f} ms on {runs[0].device}, "
+            f"Trained: {on_average}{epochs:.0f} epochs of {per_epoch:,.1f} ms on {how}, "
             f"keeping the weights of epoch {best:.0f}",
         )
 

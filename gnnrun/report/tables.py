@@ -58,6 +58,14 @@ def build_table(benchmarks: Sequence[Benchmark], extras: Sequence[str] = ()) -> 
     return table
 
 
+def published_figure(entry: Entry, metric: str) -> Published | None:
+    """The figure to set beside the entry's score, which must be of the same metric."""
+    cell = entry.first.cell
+    if cell is None or (entry.runs and metric != (cell.metric or entry.first.metric)):
+        return None
+    return cell.published
+
+
 def judge(entry: Entry, metric: str) -> tuple[float | None, str]:
     """The gap in points to the published figure, and the verdict."""
     cell = entry.first.cell
@@ -65,12 +73,13 @@ def judge(entry: Entry, metric: str) -> tuple[float | None, str]:
     score = f"test_{metric}"
     if cell is None or data is None or not entry.runs:
         return None, entry.problem
-    if cell.published is None:
+    published = published_figure(entry, metric)
+    if published is None:
         return None, entry.problem or "none published"
     if data.generated and entry.runs[0].parameters:  # A model without weights reads no features.
         return None, entry.problem or "none: generated"
-    gap = 100 * entry.summary[score].mean - cell.published.mean
-    return gap, entry.problem or comparison.verdict(entry.runs, score, cell.published)
+    gap = 100 * entry.summary[score].mean - published.mean
+    return gap, entry.problem or comparison.verdict(entry.runs, score, published)
 
 
 def _comparison(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Table:
@@ -166,7 +175,6 @@ def _paper_table(benchmarks: Sequence[Benchmark], extras: Sequence[str]) -> Tabl
 
 
 def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
-    assert entry.first.cell is not None
     gap, verdict = judge(entry, benchmark.metric)
     has_namesake = sum(other.name == entry.name for other in benchmark.entries) > 1
     return [
@@ -174,7 +182,7 @@ def _paper_row(entry: Entry, benchmark: Benchmark) -> list[Text]:
         Text(benchmark.title or _without_split(benchmark)),
         Text(mean_and_spread(entry.summary, f"test_{benchmark.metric}")),
         Text(str(len(entry.runs))),
-        Text(_published(entry.first.cell.published)),
+        Text(_published(published_figure(entry, benchmark.metric))),
         Text("–" if gap is None else f"{gap:+.2f}"),
         Text(verdict, {"match": "good", "miss": "bad"}.get(verdict, "weak")),
     ]

@@ -12,10 +12,12 @@ from gnnrun.results.statistics import independent_scores
 SIGNIFICANCE = 0.05
 MATCH_POINTS = 0.5
 NOISY_POINTS = 1.0
+BEYOND_NOISE = 5  # Combined standard errors.
 VERDICT_RULE = (
     "A match is within 0.5 points of the published figure, or within two combined standard errors "
-    "where that is wider. A cell is inconclusive when our own two standard errors exceed 1 point. "
-    "Errors are taken over splits where splits vary; where a source gives no spread, ours is used."
+    "where that is wider. A cell is inconclusive when our own two standard errors exceed 1 point, "
+    "unless its gap is over five combined ones. Errors are taken over splits where splits vary; "
+    "where a source gives no spread, ours is used."
 )
 
 
@@ -49,15 +51,15 @@ def verdict(runs: Sequence[Run], score: str, published: Published) -> str:
         return "inconclusive"
     spread = stdev(points) if len(points) > 1 else 0
     own_error = spread / math.sqrt(len(points))
-    if 2 * own_error > NOISY_POINTS:
-        return "inconclusive"
     their_error = published.se
     if their_error is None:
         their_spread = spread if published.std is None else published.std
         their_error = their_spread / math.sqrt(published.n)
-    tolerance = max(MATCH_POINTS, 2 * math.hypot(own_error, their_error))
-    gap = 100 * np.mean([getattr(run, score) for run in runs]) - published.mean
-    return "match" if abs(gap) <= tolerance + 1e-9 else "miss"
+    error = math.hypot(own_error, their_error)
+    gap = abs(100 * np.mean([getattr(run, score) for run in runs]) - published.mean)
+    if 2 * own_error > NOISY_POINTS and gap <= BEYOND_NOISE * error:
+        return "inconclusive"
+    return "match" if gap <= max(MATCH_POINTS, 2 * error) + 1e-9 else "miss"
 
 
 def interval(runs: Sequence[Run], score: str) -> float:

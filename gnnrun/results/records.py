@@ -123,6 +123,7 @@ class Cell(Struct, kw_only=True):
     row: str
     published: Published | None
     changes: list[str]  # Overrides that depart from the recipe.
+    metric: str | None = None  # Of the published figure, if an override gave the job another.
 
 
 class Tuning(Struct, kw_only=True):

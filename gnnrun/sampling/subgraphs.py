@@ -25,6 +25,12 @@ class Subgraphs:
         return sparse.csr_array((matrix.data[entries], columns, indptr), shape=shape), entries
 
 
+def restoring_factors(edges: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
+    """For each entry of `edges`, the factor by which its row comes to add up to its degree."""
+    lengths = np.diff(edges.indptr)
+    return np.repeat(degrees, lengths) / np.repeat(edges.sum(axis=1), lengths)
+
+
 def subgraph_batch(
     graph: DeviceGraph, nodes: np.ndarray, matrix: sparse.csr_array, rows: np.ndarray, hops: int
 ) -> Batch:

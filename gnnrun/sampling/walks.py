@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.data.adjacency import identity_like, without_self_loops
-from gnnrun.sampling.subgraphs import Subgraphs
+from gnnrun.sampling.subgraphs import Subgraphs, restoring_factors
 
 
 class Walks:
@@ -77,7 +77,6 @@ class Frequencies:
         factors = np.repeat(self.of_nodes[nodes], lengths) / self.of_edges[edges]
         if keep_degrees:
             adjacency.data *= factors
-            drawn = np.repeat(adjacency.sum(axis=1), lengths)
-            factors *= np.repeat(self.degrees[nodes], lengths) / drawn
+            factors *= restoring_factors(adjacency, self.degrees[nodes])
         adjacency.data = factors
         return adjacency + identity_like(adjacency)

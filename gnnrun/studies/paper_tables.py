@@ -54,8 +54,8 @@ def plan_table(composer: Composer, name: str, overrides: Sequence[str]) -> dict[
             if any(composed.choices[key] not in options for key, options in picks.items()):
                 continue
             job = plan_job(composed, composer.catalog.own_folders, in_sweep=True)
-            changes = _departures(composer, recipe, shared, job)
-            job.cell = Cell(title=table.title, row=row.name, published=published, changes=changes)
+            job.cell = Cell(title=table.title, row=row.name, published=published, changes=[])
+            _record_departures(composer, recipe, shared, job)
             jobs[str(len(jobs))] = job
     if not jobs:
         recipes = ", ".join(" ".join(row.overrides) for row in table.rows)
@@ -81,13 +81,17 @@ def _picks(overrides: Sequence[str]) -> dict[str, list[str]]:
     return picks
 
 
-def _departures(
+def _record_departures(
     composer: Composer, recipe: Sequence[str], shared: Sequence[str], job: Job
-) -> list[str]:
-    """The command's overrides that affect numbers, unless they leave the recipe as it was."""
-    changes = [override for override in as_typed(shared) if affects_numbers(key_of(override))]
-    if changes and job.invalid is None:
-        own = plan_job(composer.compose(recipe), composer.catalog.own_folders, in_sweep=True)
-        if deciding_settings(own.config) == deciding_settings(job.config):
-            return []
-    return changes
+) -> None:
+    """Note in the job's cell how the command's overrides change the recipe, if they do."""
+    cell = job.cell
+    assert cell is not None
+    cell.changes = [override for override in as_typed(shared) if affects_numbers(key_of(override))]
+    if job.invalid is not None or not (cell.changes or value_of("metric", shared)):
+        return
+    own = plan_job(composer.compose(recipe), composer.catalog.own_folders, in_sweep=True)
+    if deciding_settings(own.config) == deciding_settings(job.config):
+        cell.changes = []
+    if own.invalid is None and own.config["metric"] != job.config["metric"]:
+        cell.metric = own.config["metric"]

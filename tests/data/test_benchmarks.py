@@ -151,3 +151,12 @@ def test_a_damaged_wikics_file_is_named(content):
 def test_a_seed_for_stored_splits_is_refused():
     with pytest.raises(GnnrunError, match=r"split\.seed has no effect"):
         configure("dataset=photo", "split=luo2024", "split.seed=1")
+
+
+def test_another_file_cannot_pass_as_a_benchmark(real):
+    folder = Path("data/Heterophilous/minesweeper/raw")
+    folder.mkdir(parents=True)
+    other = real("Heterophilous") / "chameleon_filtered/raw/chameleon_filtered.npz"
+    shutil.copyfile(other, folder / "minesweeper.npz")
+    with pytest.raises(GnnrunError, match="checksum of the published minesweeper"):
+        load("dataset=minesweeper", "data_dir=data")

@@ -34,6 +34,8 @@ def test_paired_tests_with_holms_correction():
         ([0.803, 0.805], None, {"mean": 81.0, "std": 0}, "miss"),
         ([0.803, 0.805], None, {"mean": 81.0, "se": 0.3}, "match"),
         ([0.80, 0.82], None, {"mean": 81.0}, "inconclusive"),
+        ([0.76, 0.78], None, {"mean": 81.0}, "inconclusive"),
+        ([0.60, 0.62], None, {"mean": 81.0}, "miss"),
         ([0.81], None, {"mean": 81.0}, "inconclusive"),
         ([0.80, 0.82] * 10, None, {"mean": 81.0}, "match"),
         ([0.80, 0.82] * 10, [0, 1] * 10, {"mean": 81.0}, "inconclusive"),

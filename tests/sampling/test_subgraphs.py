@@ -11,6 +11,7 @@ from helpers import CPU, TINY, awkward_graph, configure, load, result_in, save_g
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from gnnrun.compose.catalog import Catalog
+from gnnrun.data.adjacency import without_self_loops
 from gnnrun.data.graph import build_adjacency
 from gnnrun.data.splits import draw_split
 from gnnrun.errors import GnnrunError
@@ -193,3 +194,28 @@ def test_a_deep_model_learns_cora(sampler, real, cli):
     words = "model=appnp dataset=cora dataset.normalize=none split=full trainer.epochs=10"
     cli(*f"{words} sampler={sampler} workers=1 hydra.run.dir=run".split())
     assert result_in("run")["summary"]["val_acc"]["mean"] > 0.84
+
+
+@pytest.mark.parametrize("sampler", [CLUSTER, SAINT])
+@pytest.mark.parametrize("model", ["gin", "gat", "sage model.aggregation=max"])
+def test_edge_weights_change_nothing_for_a_model_that_ignores_them(model, sampler):
+    weighted = tiny_graph().adjacency.copy()
+    weighted.data = np.random.default_rng(0).choice(np.float32([0.2, 5]), weighted.nnz)
+    outputs = []
+    for graph in (tiny_graph(), replace(tiny_graph(), adjacency=weighted)):
+        trainer = trainer_for(f"model={model} {sampler}", graph)
+        outputs.append(trainer.model.eval()(steps_of(trainer)[0].batch))
+    torch.testing.assert_close(*outputs)
+
+
+@pytest.mark.parametrize("sampler", [CLUSTER, SAINT])
+@pytest.mark.parametrize("model", ["gin", "gcn model.normalize=none"])
+def test_a_plain_sum_is_as_large_in_a_subgraph_as_in_the_graph(model, sampler):
+    batch = steps_of(trainer_for(f"model={model} {sampler}"))[0].batch
+    matrix = batch.blocks[0].edges.to_dense().numpy()
+    has_neighbour = np.count_nonzero(matrix, axis=1) > 1
+    whole = without_self_loops(tiny_graph().adjacency).sum(axis=1)[batch.sources.numpy()]
+    assert has_neighbour.any()
+    np.testing.assert_allclose(
+        (matrix.sum(1) - matrix.diagonal())[has_neighbour], whole[has_neighbour], rtol=1e-5
+    )

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pandas
-from helpers import TINY, numbers
+from helpers import TINY, numbers, save_graph
 
 GRID = ("-m", *TINY[:3], "model=gcn,mlp", "runs=2")
 
@@ -32,3 +32,9 @@ def test_failed_jobs_are_marked_and_the_rest_finish(cli):
     assert table.status.tolist() == ["failed", "ok", "ok", "failed"]
     assert table.val_mean.idxmax() == table["rank"].idxmin()
     assert "Best on demo (generated): gnnrun" in output
+
+
+def test_a_refused_job_stays_in_the_column_of_its_data(cli):
+    words = *save_graph(40), "sampler=saint", "trainer.epochs=1", "workers=1"
+    cli("-m", "model=gcn,mlp", *words, "hydra.sweep.dir=sweep", status=1)
+    assert pandas.read_csv("sweep/table.csv").dataset.tolist() == ["g", "g"]

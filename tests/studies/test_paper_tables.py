@@ -73,3 +73,17 @@ def test_reproduce_scores_each_dataset_by_its_own_metric(real, cli):
     assert result["config"]["stopping"]["monitor"] == "val_auc"
     cli("predict", "t/1", "out=predicted.csv")
     assert len(Path("predicted.csv").read_text().splitlines()) == 10_001
+
+
+def test_a_published_figure_is_set_only_beside_its_own_metric(real, cli):
+    real("Heterophilous")
+    words = "reproduce luo2024 dataset=minesweeper model=gcn runs=1 trainer.epochs=1 model.layers=1"
+    assert "97.86" in cli(*words.split(), "hydra.sweep.dir=auc")
+    cli("report", "auc", "metric=f1", "out=reported")
+    cli(*words.split(), "metric=acc", "hydra.sweep.dir=asked")
+    cli(*words.split(), "stopping.monitor=val_f1", "hydra.sweep.dir=monitored")
+    for folder in ("reported", "asked", "monitored"):
+        for name in ("table.md", "table.csv"):
+            table = Path(folder, name).read_text("utf-8")
+            assert "none published" in table and "97.86" not in table
+    assert "97.86" in cli("report", "asked", "metric=auc", "out=again")

@@ -7,6 +7,8 @@ from gnnrun.config.datasets import PresplitDataset
 from gnnrun.data.download import fetch_file
 from gnnrun.data.graph import Graph
 from gnnrun.data.readers import npz
+from gnnrun.errors import GnnrunError
+from gnnrun.files import sha256
 
 
 def locate(dataset: PresplitDataset, data_dir: Path) -> list[Path]:
@@ -14,6 +16,12 @@ def locate(dataset: PresplitDataset, data_dir: Path) -> list[Path]:
 
 
 def read(dataset: PresplitDataset, files: list[Path], data_dir: Path) -> Graph:
+    (path,) = files
+    if dataset.sha256 not in (None, sha256(path)):  # It may have been put there by hand.
+        raise GnnrunError(
+            f"{path} does not have the checksum of the published {dataset.name}. Delete it, and it "
+            "will be downloaded again. To train on a file of your own, use dataset=npz."
+        )
     return with_wanted_splits(npz.read(dataset, files, data_dir), dataset)
 
 

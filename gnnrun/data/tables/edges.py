@@ -66,7 +66,8 @@ def read_edges(
     if not whole.all() and not (dataset.drop_dangling and whole.any()):
         raise _dangling(edges, columns, ends, nodes, id_column)
 
-    weights, note = None, f"{whole.sum():,} edges, {edges.names[source]} → {edges.names[target]}"
+    weights = None
+    note = f"{_counted(whole.sum())}, {edges.names[source]} → {edges.names[target]}"
     if weight is not None:
         weights = _read_weights(edges, weight, dataset, as_list)[whole]
         note += f", weighted by {edges.names[weight]}"
@@ -79,13 +80,18 @@ def read_edges(
     unused = [i for i in others if i not in further and any(row[i] for row in sample)]
     if unused:
         note += f" (not used: {', '.join(edges.names[index] for index in unused)})"
-    dropped = [] if whole.all() else [f"dropped {(~whole).sum():,} edges with an unknown end"]
+    dropped = [] if whole.all() else [f"dropped {_counted((~whole).sum())} with an unknown end"]
     if weights is not None and (zeros := np.count_nonzero(weights == 0)):
         dropped.append(
-            f"dropped {zeros:,} edges of weight 0. If those are no weights, set dataset.weight=none"
+            f"dropped {_counted(zeros)} of weight 0. If those are no weights, set "
+            "dataset.weight=none"
         )
     notes = [note, *dropped]
     return EdgeList(ends[0, whole], ends[1, whole], weights, notes, True, further, whole)
+
+
+def _counted(edges: int) -> str:
+    return "1 edge" if edges == 1 else f"{edges:,} edges"
 
 
 def _from_matrix_market(edges: Sheet, ids: np.ndarray, dataset: TableDataset) -> EdgeList:
@@ -96,7 +102,7 @@ def _from_matrix_market(edges: Sheet, ids: np.ndarray, dataset: TableDataset) ->
         )
     matrix = layouts.read_matrix_market(edges, read_text(edges.path, dataset.encoding), ids)
     weighted = dataset.weight is None and bool((matrix.data != 1).any())
-    note = f"{matrix.nnz:,} edges, from a Matrix Market file" + ", weighted" * weighted
+    note = f"{_counted(matrix.nnz)}, from a Matrix Market file" + ", weighted" * weighted
     return EdgeList(matrix.row, matrix.col, matrix.data if weighted else None, [note], False)
 
 

@@ -17,6 +17,8 @@ class Batches(SubgraphBatches):
         options = setup.config.sampler
         assert isinstance(options, SaintSettings)
         adjacency = training_adjacency(setup)
+        if not setup.config.model.uses_edge_weights:  # Then the degrees to keep are counts.
+            adjacency = (adjacency != 0).astype(np.float32)
         self.walks = Walks(adjacency, setup.split.train, options.roots, options.walk_length)
         self.frequencies = Frequencies(self.walks, options.coverage)
         self.subgraphs = Subgraphs(training_graph(setup).matrix)
