@@ -90,7 +90,7 @@ def read_edges(
     return EdgeList(ends[0, whole], ends[1, whole], weights, notes, True, further, whole)
 
 
-def _counted(edges: int) -> str:
+def _counted(edges: int | np.integer) -> str:
     return "1 edge" if edges == 1 else f"{edges:,} edges"
 
 
