@@ -156,6 +156,7 @@ RECIPES = {
         ShchurGat, dropout=0.6, decay=0.01, attention_dropout=0.3
     ),
     ("chen2020/gcnii", "citeseer"): Chen(32, 256, theta=0.6, dropout=0.7, decay=0.01),
+    ("chen2020/gcnii", "pubmed"): Chen(16, 256, theta=0.4, dropout=0.5, decay=5e-4),
 }
 
 

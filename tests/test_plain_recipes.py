@@ -76,6 +76,7 @@ def gcnii_pairs(stack, net):
         ("shchur2018/gcn", "photo", gcn_pairs),
         ("shchur2018/gat", "computers", gat_pairs),
         ("chen2020/gcnii", "citeseer", gcnii_pairs),
+        ("chen2020/gcnii", "pubmed", gcnii_pairs),
     ],
 )
 def test_a_recipe_trains_as_its_script_does(experiment, dataset, pairs, real, cli, monkeypatch):
