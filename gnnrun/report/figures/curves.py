@@ -44,7 +44,9 @@ def _drawing(
     figure, axes = canvas(benchmark.label)
     for each, part, seeds in curves:
         epochs, mean, spread = _band(seeds)
-        low, high = mean - spread, mean + spread
+        # One outlying seed could otherwise stretch the band to a score that cannot occur.
+        seen = np.concatenate(seeds)
+        low, high = np.clip([mean - spread, mean + spread], np.nanmin(seen), np.nanmax(seen))
         axes.plot(epochs, mean, PARTS[part][1], color=each.colour, linewidth=1.2)
         axes.fill_between(epochs, low, high, color=each.colour, alpha=0.15, linewidth=0)
     axes.set(xlabel="epoch", ylabel=label)
