@@ -162,17 +162,17 @@ class Stack(nn.Module):
 
 
 class Gcnii(nn.Module):
-    def __init__(self, model, library, graph):
+    def __init__(self, model, features, classes):
         from torch_geometric.nn import GCN2Conv
 
         super().__init__()
         self.model = model
-        self.first = nn.Linear(graph.x.shape[1], model.hidden)
+        self.first = nn.Linear(features, model.hidden)
         self.convs = nn.ModuleList(
             GCN2Conv(model.hidden, model.alpha, model.theta, depth + 1, cached=True)
             for depth in range(model.layers)
         )
-        self.head = nn.Linear(model.hidden, graph.classes)
+        self.head = nn.Linear(model.hidden, classes)
 
     def forward(self, x, adjacency):
         x = initial = self.first(drop_features(x, self.model.input_dropout, self.training)).relu()
@@ -191,7 +191,11 @@ def adam(net, config, library):
 
 
 def full_batch_epoch(config, model, library, graph):
-    net = (Gcnii if model.name == "gcnii" else Stack)(model, library, graph).to(graph.y.device)
+    if model.name == "gcnii":
+        net = Gcnii(model, graph.x.shape[1], graph.classes)
+    else:
+        net = Stack(model, library, graph)
+    net.to(graph.y.device)
     optimizer = adam(net, config, library)
 
     def loss(nodes):

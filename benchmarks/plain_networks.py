@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 import torch_geometric.nn as pyg
-from peer import drop_features
+from peer import Gcnii, drop_features
 from torch import nn
 from torch_geometric.utils import scatter, softmax
 
@@ -86,22 +86,11 @@ class ShchurGat(nn.Module):
         return [each for name, each in self.named_parameters() if name.endswith("weight")]
 
 
-class Gcnii(nn.Module):
-    def __init__(self, recipe, features, classes):
-        super().__init__()
-        self.dropout = recipe.dropout
-        width = recipe.hidden
-        self.first = nn.Linear(features, width)
-        self.convs = nn.ModuleList(
-            pyg.GCN2Conv(width, 0.1, recipe.theta, depth + 1, cached=True)
-            for depth in range(recipe.layers)
-        )
-        for conv in self.convs:  # The authors' range. PyG's is √3 times as wide.
-            nn.init.uniform_(conv.weight1, -(width**-0.5), width**-0.5)
-        self.head = nn.Linear(width, classes)
+class ChenGcnii(Gcnii):
+    """With the authors' initial range. PyG's is √3 times as wide."""
 
-    def forward(self, x, edges):
-        x = initial = self.first(drop_features(x, self.dropout, self.training)).relu()
+    def __init__(self, recipe, features, classes):
+        super().__init__(recipe, features, classes)
+        bound = recipe.hidden**-0.5
         for conv in self.convs:
-            x = conv(F.dropout(x, self.dropout, self.training), initial, edges).relu()
-        return self.head(F.dropout(x, self.dropout, self.training))
+            nn.init.uniform_(conv.weight1, -bound, bound)

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from plain_networks import Gcnii, LuoNetwork, ShchurGat, ShchurGcn
+from plain_networks import ChenGcnii, LuoNetwork, ShchurGat, ShchurGcn
 from torch_geometric.data import Data
 from torch_geometric.datasets import Amazon, Planetoid
 from torch_geometric.transforms import LargestConnectedComponents, NormalizeFeatures
@@ -122,8 +122,13 @@ class Chen:
     dropout: float
     decay: float
     epochs: int = 1500
-    network = Gcnii
+    network = ChenGcnii
+    alpha = 0.1
     patience = 100
+
+    @property
+    def input_dropout(self):
+        return self.dropout
 
     def prepare(self, graph):
         return NormalizeFeatures()(graph)

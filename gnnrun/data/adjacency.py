@@ -13,6 +13,10 @@ def identity_like(adjacency: sparse.csr_array) -> sparse.csr_array:
     return sparse.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
 
 
+def unweighted(adjacency: sparse.csr_array) -> sparse.csr_array:
+    return (adjacency != 0).astype(np.float32)
+
+
 def without_self_loops(adjacency: sparse.csr_array) -> sparse.csr_array:
     return adjacency - sparse.diags_array(adjacency.diagonal()).tocsr()
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from scipy import sparse
 from torch import Tensor
 
 from gnnrun.config.models import GinSettings
-from gnnrun.data.adjacency import identity_like
+from gnnrun.data.adjacency import identity_like, unweighted
 from gnnrun.models.base import BiasedLayer, Layer
 from gnnrun.models.linear import uniform
 from gnnrun.models.products import transform_targets
@@ -20,7 +19,7 @@ from gnnrun.sampling.blocks import Block
 class Options(GinSettings, Skeleton):
     def matrix(self, adjacency: sparse.csr_array) -> sparse.csr_array:
         """A + I without weights, so that one product sums a node and its neighbours."""
-        return (adjacency != 0).astype(np.float32) + identity_like(adjacency)
+        return unweighted(adjacency) + identity_like(adjacency)
 
     def convolution(self, place: Place) -> Layer:
         return GinConvolution(self, place)

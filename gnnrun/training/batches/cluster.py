@@ -12,7 +12,11 @@ from gnnrun.sampling.partition import partition
 from gnnrun.sampling.subgraphs import Subgraphs, restoring_factors
 from gnnrun.training.batches.base import Setup
 from gnnrun.training.batches.subgraphs import SubgraphBatches
-from gnnrun.training.batches.training_graph import training_adjacency, training_nodes
+from gnnrun.training.batches.training_graph import (
+    training_adjacency,
+    training_graph,
+    training_nodes,
+)
 
 
 class Batches(SubgraphBatches):
@@ -29,7 +33,7 @@ class Batches(SubgraphBatches):
         self.part_of = partition(adjacency, self.parts, setup.config.cache_dir)
         self.whole_sums = None
         if setup.config.model.sums_neighbours:
-            self.whole_sums = without_self_loops(self.family.matrix(adjacency)).sum(axis=1)
+            self.whole_sums = without_self_loops(training_graph(setup).matrix).sum(axis=1)
 
     def draw(self, targets: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """The parts are dealt into groups of about equal size."""

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.config.training import SaintSettings
+from gnnrun.data.adjacency import unweighted
 from gnnrun.sampling.subgraphs import Subgraphs
 from gnnrun.sampling.walks import Frequencies, Walks
 from gnnrun.training.batches.base import Setup
@@ -18,7 +19,7 @@ class Batches(SubgraphBatches):
         assert isinstance(options, SaintSettings)
         adjacency = training_adjacency(setup)
         if not setup.config.model.uses_edge_weights:  # Then the degrees to keep are counts.
-            adjacency = (adjacency != 0).astype(np.float32)
+            adjacency = unweighted(adjacency)
         self.walks = Walks(adjacency, setup.split.train, options.roots, options.walk_length)
         self.frequencies = Frequencies(self.walks, options.coverage)
         self.subgraphs = Subgraphs(training_graph(setup).matrix)
